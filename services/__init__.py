@@ -1,0 +1,1 @@
+"""The services. Each is one process, and none imports another."""

@@ -1,0 +1,1 @@
+"""Telegram and the terminal: access, commands, each chat's queue, and delivery."""
