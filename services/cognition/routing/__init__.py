@@ -1,0 +1,1 @@
+"""Picks the tier of a turn: an explicit signal, then patterns, then a classifier."""
