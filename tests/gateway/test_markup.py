@@ -50,6 +50,7 @@ def test_content_that_resembles_markup_arrives_as_written(text):
         ("**a** *b* _c_", "a b c", [("bold", "a"), ("italic", "b"), ("italic", "c")]),
         ("~~a~~ `*b*`", "a *b*", [("strikethrough", "a"), ("code", "*b*")]),
         ("***a***", "a", [("bold", "a"), ("italic", "a")]),
+        ("**area x**2**", "area x**2", [("bold", "area x**2")]),
         ("__two words__", "two words", [("bold", "two words")]),
         ("**重點：**這是", "重點：這是", [("bold", "重點：")]),
         ("這是**「重點」**API", "這是「重點」API", [("bold", "「重點」")]),

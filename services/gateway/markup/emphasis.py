@@ -25,7 +25,8 @@ def emphasis(state: StateInline, silent: bool) -> bool:
     after = state.src[state.pos] if state.pos < state.posMax else " "
     opens = _can_open(run, before, after) and not _GLOB.match(state.src, start)
     closes = _can_close(run, before, after)
-    if run not in _DELIMITERS or not (opens or closes):
+    quoted = before == after and before in "'\""
+    if run not in _DELIMITERS or quoted or not (opens or closes):
         state.append_pending(run)
         return True
     for marker in [run] if run == "~~" else run:
@@ -36,7 +37,7 @@ def emphasis(state: StateInline, silent: bool) -> bool:
 
 
 def _can_open(run: str, before: str, after: str) -> bool:
-    if after.isspace() or after in ")]},;" or (before == after and before in "'\""):
+    if after.isspace() or after in ")]},;":
         return False
     if _is_firm(run):
         # Chinese and Japanese put no space between words.
@@ -50,7 +51,8 @@ def _can_close(run: str, before: str, after: str) -> bool:
     if before.isspace() or before in "([{":
         return False
     if _is_firm(run):
-        return is_wide(before) or before.isalpha() or before == ":" or not _is_spelled(after)
+        is_power = after.isdigit() and not (is_wide(before) or before == ":")
+        return not is_power
     return before != "/" and not _is_spelled(after)
 
 
