@@ -1,0 +1,115 @@
+"""Feeds a consumer: new entries through FastStream, abandoned ones by claiming them."""
+
+import time
+from typing import Any
+
+from faststream import AckPolicy
+from faststream.redis import StreamSub
+from faststream.redis.parser import BinaryMessageFormatV1
+from redis.exceptions import ResponseError
+
+from shared.bus.consumer import Consumer, Patience
+from shared.bus.delivery import Delivery
+
+_BLOCK_MS = 5000
+_LOST_READ_MS = 1000  # ours, yet not running: the reply to the read never arrived
+_PENDING_LISTED = 5000
+_DEAF_SECONDS = 30
+
+
+class Subscription:
+    def __init__(self, consumer: Consumer, instance: str, patience: Patience) -> None:
+        self.consumer, self._patience = consumer, patience
+        self._redis = consumer.client.redis
+        stream = consumer.stream
+        self._stream, self._group = stream.name, str(stream.consumer)
+        # A lone consumer keeps its name across restarts, and so finds its own unfinished work.
+        self._name = instance if stream.has_many_consumers else self._group
+        self._heard = time.monotonic()
+        self._reader = consumer.client.broker.subscriber(
+            stream=StreamSub(
+                stream.name,
+                group=self._group,
+                consumer=self._name,
+                max_records=1,  # whatever is read ahead is kept from the other workers
+                polling_interval=_BLOCK_MS,
+            ),
+            ack_policy=AckPolicy.MANUAL,
+            decoder=self._decode,
+            no_reply=True,
+        )
+        self._reader(self._receive)
+
+    async def start(self) -> None:
+        try:
+            await self._redis.xgroup_create(self._stream, self._group, id="0", mkstream=True)
+        except ResponseError as error:
+            if "BUSYGROUP" not in str(error):
+                raise
+        await self._reclaim(await self._pending(), own_idle_ms=0)
+
+    async def stop(self) -> None:
+        self.consumer.close()
+        await self._reader.stop()
+
+    async def hand_back(self) -> None:
+        """After a clean stop, what is unfinished is free to take at once, and is no suspect."""
+        pending = await self._pending()
+        if ours := [e["message_id"] for e in pending if e["consumer"].decode() == self._name]:
+            long_ago = int(self._patience.claim_after * 1000)
+            await self._claim(ours, idle_ms=0, idle=long_ago, retrycount=0, justid=True)
+
+    async def sweep(self) -> None:
+        pending = await self._pending()
+        if self.consumer.stream.has_many_consumers and (held := list(self.consumer.running)):
+            await self._claim(held, idle_ms=0, justid=True)  # tells the others that we live
+        await self._reclaim(pending, own_idle_ms=_LOST_READ_MS)
+        if not self.consumer.room or await self._redis.xlen(self._stream) <= len(pending):
+            self._heard = time.monotonic()
+
+    def excuse_silence(self) -> None:
+        self._heard = time.monotonic()
+
+    @property
+    def is_dead(self) -> bool:
+        """Stopped, or leaving entries unread while it has room for them."""
+        return not self._reader.running or time.monotonic() - self._heard > _DEAF_SECONDS
+
+    async def _decode(self, message: Any) -> Delivery:
+        return self._delivery(message.raw_message["message_ids"][0], message.body, message.headers)
+
+    async def _receive(self, delivery: Delivery) -> None:
+        self._heard = time.monotonic()
+        self.consumer.admit(delivery)
+        await self.consumer.wait_for_room()
+
+    def _delivery(self, entry: bytes, body: bytes, headers: dict[str, str]) -> Delivery:
+        return Delivery(self.consumer.client, self.consumer.stream, entry.decode(), body, headers)
+
+    async def _pending(self) -> list[Any]:
+        return await self._redis.xpending_range(
+            self._stream, self._group, "-", "+", _PENDING_LISTED
+        )
+
+    async def _claim(self, entries: list[Any], idle_ms: int, **options: Any) -> Any:
+        where = self._stream, self._group, self._name
+        return await self._redis.xclaim(*where, idle_ms, entries, **options)
+
+    async def _reclaim(self, pending: list[Any], own_idle_ms: int) -> None:
+        culprit_found = False
+        for entry in pending:
+            ours = entry["consumer"].decode() == self._name
+            idle_ms = own_idle_ms if ours else int(self._patience.claim_after * 1000)
+            if (
+                entry["message_id"].decode() in self.consumer.running
+                or entry["time_since_delivered"] < idle_ms
+                or not (ours or self.consumer.room)
+            ):
+                continue
+            for entry_id, fields in await self._claim([entry["message_id"]], idle_ms):
+                wire = (fields or {}).get(b"__data__", b"")
+                delivery = self._delivery(entry_id, *BinaryMessageFormatV1.parse(wire))
+                # Entries that only queued behind a fatal one were delivered just as often.
+                fatal = entry["times_delivered"] >= self._patience.deliveries and not culprit_found
+                culprit_found |= fatal
+                self.consumer.admit(delivery, killed_its_process=fatal)

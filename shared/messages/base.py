@@ -1,0 +1,101 @@
+"""The parts that many messages share."""
+
+from datetime import datetime
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator
+
+from shared.tiers import Tier
+
+OWNER = "owner"
+
+
+def _encodable(text: Any) -> Any:
+    return text.encode(errors="replace").decode() if isinstance(text, str) else text
+
+
+# JSON can carry half of a surrogate pair, which UTF-8 cannot.
+Text = Annotated[str, BeforeValidator(_encodable)]
+
+
+class Value(BaseModel, frozen=True, hide_input_in_errors=True, defer_build=True):
+    pass
+
+
+class Message(Value):
+    @property
+    def lane(self) -> str | None:
+        """Messages of one lane are handled one at a time, in order. Others run side by side."""
+        return None
+
+
+class Person(Value):
+    id: str  # OWNER, or a guest's Telegram id: the owner stays one person on every account
+    name: Text = ""
+
+    @property
+    def is_owner(self) -> bool:
+        return self.id == OWNER
+
+
+class Chat(Value):
+    """One conversation: a Telegram chat, a topic in one, or the terminal."""
+
+    id: int
+    topic: int | None = None
+
+    @property
+    def is_terminal(self) -> bool:
+        return self.id == 0
+
+    @property
+    def key(self) -> str:
+        if self.is_terminal:
+            return "terminal"
+        return f"{self.id}/{self.topic}" if self.topic else str(self.id)
+
+
+TERMINAL = Chat(id=0)
+
+
+class InChat(Message):
+    chat: Chat
+
+    @property
+    def lane(self) -> str:
+        return self.chat.key
+
+
+class Said(Value):
+    """One message from a person."""
+
+    id: int
+    text: Text
+
+
+Outcome = Literal["answered", "stopped", "failed", "undelivered"]
+
+
+class Exchange(Value):
+    """What a person said and what reached them. `said` is empty when the bot spoke first."""
+
+    id: str
+    at: datetime
+    person: Person
+    chat: Chat
+    said: tuple[Said, ...]
+    reply: Text
+    outcome: Outcome = "answered"
+    tier: Tier | None = None
+
+
+class Button(Value):
+    label: str
+    action: str  # at most 64 bytes: a verb, then its arguments, with colons between
+
+
+class Notice(Message):
+    """Something that the owner must hear."""
+
+    id: str  # a notice that is sent again is shown once
+    text: Text

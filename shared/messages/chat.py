@@ -1,0 +1,45 @@
+"""Between gateway and its two channels, Telegram and the terminal."""
+
+from shared.messages.base import Button, Exchange, InChat, Message, Text
+
+
+class TelegramUpdate(InChat):
+    """Stored unparsed, so that one bad update cannot hold up the others."""
+
+    json_text: str
+    more_follow: bool  # the same poll brought a later update from this chat
+
+
+class Typed(Message):
+    """A line from the terminal, or a button chosen there."""
+
+    id: int
+    text: Text = ""
+    action: str | None = None
+
+    @property
+    def lane(self) -> str:
+        return "terminal"
+
+
+class Shown(Message):
+    """Markdown for the terminal. A draft stands until the next draft or message."""
+
+    text: Text
+    draft: bool = False
+    buttons: tuple[Button, ...] = ()
+    settles: bool = False  # nothing more is on its way, so the terminal may prompt again
+
+    @property
+    def lane(self) -> str:
+        return "terminal"
+
+
+class Outgoing(InChat):
+    """A message that gateway has decided to send."""
+
+    text: Text
+    markdown: bool = False
+    buttons: tuple[Button, ...] = ()
+    record: Exchange | None = None  # goes to the soul once it is known what arrived
+    ends_turn: str | None = None  # the ticket whose conversation moves on after this

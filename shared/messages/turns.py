@@ -1,0 +1,73 @@
+"""Between gateway and cognition. Each names a ticket, and counts only while that is open."""
+
+from enum import StrEnum
+
+from shared.messages.base import Message, Said, Text, Value
+from shared.tiers import Route, Tier
+
+
+class ForTicket(Message):
+    ticket: str
+
+
+class TakeTurn(ForTicket):
+    said: tuple[Said, ...]
+    pinned: Tier | None
+    previous: Tier | None  # the tier of the last turn, if that was recent
+
+
+class DescribeContext(ForTicket):
+    """Answered with `ContextReport`."""
+
+
+class LayerUse(Value):
+    name: str
+    tokens: int
+    budget: int
+
+
+class ContextReport(Value):
+    layers: tuple[LayerUse, ...]
+    thread: LayerUse
+    light: LayerUse
+    remembers: bool  # false while soulstore is down
+
+
+class TurnEvent(ForTicket):
+    @property
+    def lane(self) -> str:
+        return self.ticket
+
+
+class Progress(TurnEvent):
+    text: Text  # the whole answer so far
+
+
+class Answer(TurnEvent):
+    text: Text
+    remark: Text = ""  # the bot's own aside, shown after the answer but not remembered
+    route: Route
+    model: str
+
+
+class Obstacle(StrEnum):
+    """Why a turn got no answer."""
+
+    BUDGET = "budget"
+    NO_KEY = "no_key"
+    BAD_KEY = "bad_key"
+    NO_CREDIT = "no_credit"
+    NO_MODEL = "no_model"
+    UNAVAILABLE = "unavailable"
+    TURN_CAP = "turn_cap"
+    TOO_LONG = "too_long"
+    REFUSED = "refused"
+    REJECTED = "rejected"
+    EMPTY = "empty"
+    BROKEN = "broken"
+    DEADLINE = "deadline"
+
+
+class Unanswered(TurnEvent):
+    obstacle: Obstacle
+    tier: Tier | None = None

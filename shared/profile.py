@@ -1,0 +1,46 @@
+"""Settings made in chat. Soulstore keeps them in the soul and shows them in Redis."""
+
+from datetime import date, datetime
+from zoneinfo import ZoneInfo
+
+from pydantic import Field
+from redis.asyncio import Redis
+
+from shared.messages.base import Value
+from shared.settings import Dollars, Settings
+from shared.tiers import Tier
+
+PROFILE_KEY = "soul:profile"
+CHARACTER_KEY = "soul:character"  # who the bot is, for the turns that soulstore misses
+
+
+class Profile(Value):
+    version: int = 1
+    owner_id: int | None = None
+    access: dict[int, bool] = Field(default_factory=dict)  # overrules METABOT_ALLOWED_USERS
+    pins: dict[str, Tier] = Field(default_factory=dict)
+    daily_budget_usd: Dollars | None = None
+    timezone: ZoneInfo | None = None
+
+    def owner(self, settings: Settings) -> int | None:
+        return settings.owner_id or self.owner_id
+
+    def guests(self, settings: Settings) -> set[int]:
+        listed = dict.fromkeys(settings.allowed_users, True) | self.access
+        return {user for user, allowed in listed.items() if allowed} - {self.owner(settings) or 0}
+
+    def budget(self, settings: Settings) -> float:
+        chosen = self.daily_budget_usd
+        return settings.daily_budget_usd if chosen is None else chosen
+
+    def zone(self, settings: Settings) -> ZoneInfo:
+        return self.timezone or settings.timezone
+
+    def day(self, settings: Settings, moment: datetime) -> date:
+        return moment.astimezone(self.zone(settings)).date()
+
+
+async def read_profile(redis: Redis) -> Profile | None:
+    """None until soulstore has started once on this Redis."""
+    stored = await redis.get(PROFILE_KEY)
+    return Profile.model_validate_json(stored) if stored else None

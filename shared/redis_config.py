@@ -1,0 +1,54 @@
+"""Redis's configuration, with one ACL user for each service."""
+
+import hashlib
+from collections.abc import Iterator, Mapping
+
+from shared.streams import KEYS, STREAMS, Service, dead_letters
+
+_CONNECT = "+ping +hello +multi +exec +discard"
+_CONSUME = "+xreadgroup +xack +xdel +xclaim +xpending +xrange +xlen +xgroup|create"
+_READ = "+get +hget +hgetall"
+_WRITE = f"{_READ} +set +del +hset +hdel"
+
+_SERVER = """\
+appendonly yes
+appendfsync always
+auto-aof-rewrite-min-size 8mb
+save ""
+maxmemory 256mb
+maxmemory-policy noeviction
+slowlog-max-len 0
+loglevel warning
+user default off
+"""
+
+
+def redis_config(passwords: Mapping[Service, str]) -> str:
+    """Everything but where to listen and where to keep the data."""
+    users = (
+        f"user {service} on #{hashlib.sha256(password.encode()).hexdigest()} "
+        f"{' '.join(_permissions(service))}\n"
+        for service, password in passwords.items()
+    )
+    return _SERVER + "".join(users)
+
+
+def _permissions(service: Service) -> Iterator[str]:
+    """Selectors keep the grants apart: the right to acknowledge is not the right to add."""
+    yield _CONNECT
+    yield f"(~{dead_letters(service)} +xadd)"
+    for stream in STREAMS:
+        replies = stream.reply_key("*")
+        if stream.producer is service:
+            yield f"(~{stream.name} +xadd)"
+            if stream.answered:
+                yield f"(~{replies} +blpop)"
+        if stream.consumer is service:
+            yield f"(~{stream.name} {_CONSUME})"
+            if stream.answered:
+                yield f"(~{replies} +rpush +expire)"
+    for keys in KEYS:
+        if keys.writer is service:
+            yield f"(~{keys.pattern} {_WRITE})"
+        elif service in keys.readers:
+            yield f"(%R~{keys.pattern} {_READ})"

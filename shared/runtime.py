@@ -1,0 +1,145 @@
+"""The life of a service's process: settings, logs, the bus, health and a clean stop."""
+
+import asyncio
+import faulthandler
+import os
+import signal
+import sys
+from collections.abc import AsyncIterator, Callable, Coroutine
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+import structlog
+
+from shared.bus import Bus, Patience
+from shared.clock import Clock
+from shared.home import Home
+from shared.logs import configure_logs
+from shared.settings import BadSetting, Settings
+from shared.streams import Service
+from shared.tasks import cancel_and_wait
+from shared.tickets import Tickets
+
+log = structlog.get_logger()
+
+EXIT_NEEDS_OWNER = 78  # EX_CONFIG: starting again would not help
+HEALTH_SECONDS = 3
+STUCK_SECONDS = 120
+
+
+class CannotStart(Exception):
+    """One line that says what the owner has to fix."""
+
+
+class Stuck(Exception):
+    """Only a restart helps."""
+
+
+@dataclass
+class Runtime:
+    settings: Settings
+    clock: Clock
+    bus: Bus
+    checks: list[Callable[[], str | None]] = field(default_factory=list)  # each names a problem
+    _vital: set[asyncio.Task[None]] = field(default_factory=set)
+
+    @property
+    def home(self) -> Home:
+        return Home(self.settings.home)
+
+    @property
+    def tickets(self) -> Tickets:
+        return Tickets(self.bus.redis, self.clock)
+
+    @asynccontextmanager
+    async def background(self, loop: Coroutine[Any, Any, None]) -> AsyncIterator[None]:
+        """Run a loop that the service cannot do without. If it ends, so does the process."""
+        task = asyncio.create_task(loop, name=getattr(loop, "__qualname__", None))
+        self._vital.add(task)
+        try:
+            yield
+        finally:
+            self._vital.discard(task)
+            await cancel_and_wait(task)
+
+    def report_health(self) -> None:
+        fatal = [f"the consumer of {name} is dead" for name in self.bus.dead_consumers()]
+        for task in (task for task in self._vital if task.done()):
+            log.error("loop_ended", loop=task.get_name(), exc_info=task.exception())
+            fatal.append(f"{task.get_name()} has ended")
+        found = (check() for check in (self.bus.problem, *self.checks))
+        self._write_health("\n".join([*fatal, *filter(None, found)]) or "ok")
+        if fatal:
+            raise Stuck("; ".join(fatal))
+
+    def _write_health(self, text: str) -> None:
+        path = self.home.health(self.settings.instance)
+        with suppress(OSError):  # on a full disk the file goes stale, which reads as unhealthy
+            path.parent.mkdir(parents=True, exist_ok=True)
+            draft = path.with_suffix(".draft")
+            draft.write_text(f"{text}\n")
+            draft.replace(path)
+
+
+Program = Callable[[Runtime], AbstractAsyncContextManager[object]]
+
+
+@asynccontextmanager
+async def connected(
+    service: Service, settings: Settings, clock: Clock, patience: Patience
+) -> AsyncIterator[Runtime]:
+    path = Home(settings.home).password(service)
+    try:
+        password = path.read_text().strip()
+    except OSError as error:
+        raise CannotStart(f"cannot read {path} ({error.strerror}); run `metabot init`") from None
+    async with Bus.connect(
+        service, settings.redis_url, password, settings.instance, patience
+    ) as bus:
+        yield Runtime(settings, clock, bus)
+
+
+async def serve(runtime: Runtime, program: Program, stop: asyncio.Event) -> None:
+    """Run `program` until `stop` is set, then let it drain."""
+    async with program(runtime):
+        log.info("started", instance=runtime.settings.instance)
+        while not stop.is_set():
+            runtime.report_health()
+            with suppress(TimeoutError):
+                await asyncio.wait_for(stop.wait(), HEALTH_SECONDS)
+        log.info("draining")
+    log.info("stopped")
+
+
+def main(service: Service, program: Program) -> None:
+    configure_logs(service, "info", [])
+    try:
+        settings = Settings.read(os.environ)
+        configure_logs(service, settings.log_level, settings.secrets())
+        asyncio.run(_run_process(service, program, settings))
+    except (BadSetting, CannotStart) as problem:
+        structlog.get_logger().error("cannot_start", fix=str(problem))
+        sys.exit(EXIT_NEEDS_OWNER)
+    except Stuck as problem:
+        log.error("restarting", because=str(problem))
+        sys.exit(1)
+    except Exception:
+        log.exception("crashed")
+        sys.exit(1)
+
+
+async def _run_process(service: Service, program: Program, settings: Settings) -> None:
+    loop, stop = asyncio.get_running_loop(), asyncio.Event()
+
+    def postpone_exit() -> None:
+        # This timer runs in a thread of its own, so it fires even when the loop is blocked.
+        faulthandler.dump_traceback_later(STUCK_SECONDS, exit=True)
+        loop.call_later(STUCK_SECONDS / 4, postpone_exit)
+
+    postpone_exit()
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # nothing to drain before Redis answers
+    async with connected(service, settings, Clock(), Patience()) as runtime:
+        for number in (signal.SIGTERM, signal.SIGINT):
+            loop.add_signal_handler(number, stop.set)
+        await serve(runtime, program, stop)

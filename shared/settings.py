@@ -1,0 +1,136 @@
+"""Every setting, read from the environment. `docs/settings.md` describes them."""
+
+import re
+import socket
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal
+from urllib.parse import urlsplit
+from zoneinfo import ZoneInfo
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    Field,
+    Json,
+    PositiveInt,
+    SecretStr,
+    ValidationError,
+)
+
+from shared.tiers import Tier
+
+ANTHROPIC_URL = "https://api.anthropic.com"
+
+
+class BadSetting(Exception):
+    """One line that names the setting and its fix, and never its value."""
+
+
+def _token(secret: SecretStr) -> SecretStr:
+    if not re.fullmatch(r"\d+:[\w-]+", secret.get_secret_value(), re.ASCII):
+        raise ValueError("should look like 123456:ABC-def; copy it again from @BotFather")
+    return secret
+
+
+def _key(secret: SecretStr) -> SecretStr:
+    if not re.fullmatch(r"[!-~]+", secret.get_secret_value()):
+        raise ValueError("holds a space or a character that no key has; copy it again")
+    return secret
+
+
+def _web_address(url: str) -> str:
+    parts = urlsplit(url)
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+        raise ValueError("should be an address that starts with http:// or https://")
+    return url.rstrip("/")
+
+
+def _zone(name: Any) -> ZoneInfo:
+    try:
+        return ZoneInfo(str(name))
+    except (KeyError, ValueError, OSError):
+        raise ValueError("should be an IANA time zone, such as Europe/Berlin") from None
+
+
+def _listed(text: Any) -> Any:
+    return text.replace(",", " ").split() if isinstance(text, str) else text
+
+
+Address = Annotated[str, AfterValidator(_web_address)]
+Dollars = Annotated[float, Field(ge=0, le=1_000_000, allow_inf_nan=False)]
+
+
+class Price(BaseModel, frozen=True, extra="forbid"):
+    """Dollars per million tokens."""
+
+    input: Dollars
+    output: Dollars
+    cache_read: Dollars | None = None  # a tenth of `input` unless given
+
+
+def _variable(field: str) -> str:
+    unprefixed = field.startswith(("telegram_", "anthropic_"))
+    return (field if unprefixed else f"metabot_{field}").upper()
+
+
+class Settings(BaseModel, frozen=True, alias_generator=_variable, validate_by_name=True):
+    telegram_bot_token: Annotated[SecretStr, AfterValidator(_token)] | None = None
+    telegram_api_url: Address = "https://api.telegram.org"
+    anthropic_api_key: Annotated[SecretStr, AfterValidator(_key)] | None = None
+    anthropic_base_url: Address = ANTHROPIC_URL
+
+    owner_id: PositiveInt | None = None
+    allowed_users: Annotated[frozenset[PositiveInt], BeforeValidator(_listed)] = frozenset()
+    timezone: Annotated[ZoneInfo, BeforeValidator(_zone)] = ZoneInfo("UTC")
+    daily_budget_usd: Dollars = 5
+
+    light_model: str = "claude-haiku-5-5"
+    standard_model: str = "claude-sonnet-5-6"
+    deep_model: str = "claude-opus-5-6"
+    prices: Json[dict[str, Price]] = Field(default_factory=dict)
+    turns_per_worker: Annotated[int, Field(ge=1, le=500)] = 64
+    log_level: Annotated[Literal["debug", "info", "warning"], BeforeValidator(str.lower)] = "info"
+    home: Annotated[Path, AfterValidator(Path.expanduser)] = Field(
+        default_factory=lambda: Path.home() / ".metabot"
+    )
+
+    # How the services find each other. Compose and `metabot up` set these.
+    redis_url: str = "redis://redis:6379"
+    egress_url: Address = "http://egress:8080"
+    egress_host: str = "127.0.0.1"  # the address that egress listens on, at `egress_url`'s port
+    instance: str = Field(default_factory=socket.gethostname)
+
+    @classmethod
+    def read(cls, environment: Mapping[str, str]) -> "Settings":
+        """An empty variable counts as unset, which is how Compose passes one."""
+        given = {name: environment.get(name, "").strip() for name in VARIABLES}
+        try:
+            return cls.model_validate({name: value for name, value in given.items() if value})
+        except ValidationError as error:
+            raise BadSetting("; ".join(map(_explain, error.errors()))) from None
+
+    def model_for(self, tier: Tier) -> str:
+        models = (self.light_model, self.standard_model, self.deep_model)
+        return dict(zip(Tier, models, strict=True))[tier]
+
+    def secrets(self) -> list[str]:
+        held = (self.telegram_bot_token, self.anthropic_api_key)
+        return [secret.get_secret_value() for secret in held if secret]
+
+
+VARIABLES = tuple(map(_variable, Settings.model_fields))
+
+_EXPECTED = {
+    "METABOT_OWNER_ID": "should be a Telegram user id: digits, not a @name",
+    "METABOT_ALLOWED_USERS": "should be Telegram user ids (digits) with commas between them",
+    "METABOT_DAILY_BUDGET_USD": "should be a number of dollars, such as 5 or 2.50",
+    "METABOT_PRICES": 'should look like {"my-model": {"input": 0, "output": 0}}',
+}
+
+
+def _explain(problem: Mapping[str, Any]) -> str:
+    name = str(problem["loc"][0])
+    said = problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
+    return f"{name} {_EXPECTED.get(name, said)}"

@@ -1,0 +1,91 @@
+"""Who may say what to whom. The ACLs, the consumer groups and the docs come from these tables.
+
+A stream has one producer, so a message's sender is the stream that it came on.
+"""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from shared.messages import chat, soul, spend, turns
+from shared.messages.base import Message, Notice
+from shared.profile import CHARACTER_KEY, PROFILE_KEY
+
+
+class Service(StrEnum):
+    GATEWAY = "gateway"
+    COGNITION = "cognition"
+    SOULSTORE = "soulstore"
+    EGRESS = "egress"
+    TERMINAL = "terminal"  # `metabot chat`, which speaks as the owner
+
+
+@dataclass(frozen=True)
+class Stream:
+    name: str
+    producer: Service
+    consumer: Service
+    carries: tuple[type[Message], ...]
+    answered: bool = False  # the producer may wait for a reply
+
+    @property
+    def has_many_consumers(self) -> bool:
+        return self.consumer is Service.COGNITION
+
+    def reply_key(self, question: str) -> str:
+        return f"reply:{self.name}:{question}"
+
+
+@dataclass(frozen=True)
+class Keys:
+    pattern: str
+    writer: Service
+    readers: tuple[Service, ...] = ()
+
+
+GATEWAY, COGNITION, SOULSTORE, EGRESS, TERMINAL = Service
+
+UPDATES = Stream("updates", GATEWAY, GATEWAY, (chat.TelegramUpdate,))
+OUTBOX = Stream("outbox", GATEWAY, GATEWAY, (chat.Outgoing,))
+KEYBOARD = Stream("keyboard", TERMINAL, GATEWAY, (chat.Typed,))
+SCREEN = Stream("screen", GATEWAY, TERMINAL, (chat.Shown,))
+TURNS = Stream("turns", GATEWAY, COGNITION, (turns.TakeTurn, turns.DescribeContext), answered=True)
+ANSWERS = Stream("answers", COGNITION, GATEWAY, (turns.Progress, turns.Answer, turns.Unanswered))
+SOUL_COMMANDS = Stream(
+    "soul.commands",
+    GATEWAY,
+    SOULSTORE,
+    (
+        soul.RecordExchange,
+        soul.CorrectMessage,
+        soul.StartThread,
+        soul.Pair,
+        soul.SetAccess,
+        soul.PinTier,
+        soul.SetBudget,
+    ),
+    answered=True,
+)
+SOUL_REQUESTS = Stream("soul.requests", COGNITION, SOULSTORE, (soul.GetContext,), answered=True)
+SOUL_NOTICES = Stream("soul.notices", SOULSTORE, GATEWAY, (Notice,))
+SPEND_COMMANDS = Stream(
+    "spend.commands",
+    GATEWAY,
+    EGRESS,
+    (spend.ReportSpend, spend.RaiseCap, spend.ResetCap),
+    answered=True,
+)
+SPEND_NOTICES = Stream("spend.notices", EGRESS, GATEWAY, (Notice,))
+
+STREAMS = tuple(value for value in globals().values() if isinstance(value, Stream))
+
+KEYS = (
+    Keys("gateway:*", GATEWAY),
+    Keys("ticket:*", GATEWAY, (COGNITION, SOULSTORE, EGRESS)),
+    Keys(PROFILE_KEY, SOULSTORE, (GATEWAY, COGNITION, EGRESS)),
+    Keys(CHARACTER_KEY, SOULSTORE, (GATEWAY, COGNITION)),
+)
+
+
+def dead_letters(service: Service) -> str:
+    """The stream where `service` sets aside what it could not handle."""
+    return f"dead.{service}"

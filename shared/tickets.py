@@ -1,0 +1,63 @@
+"""A ticket is the authority for one turn. Gateway writes it; the others read it and obey."""
+
+import asyncio
+import secrets
+from collections.abc import Coroutine
+from contextlib import suppress
+from datetime import datetime
+from typing import Any, TypeVar
+
+from redis.asyncio import Redis
+from redis.exceptions import RedisError
+
+from shared.clock import Clock
+from shared.messages.base import Chat, Person, Value
+from shared.tasks import cancel_and_wait
+
+T = TypeVar("T")
+WATCH_SECONDS = 0.25
+
+
+class TicketClosed(Exception):
+    pass
+
+
+class Ticket(Value):
+    id: str  # unguessable; also the id that follows the turn through the logs
+    person: Person
+    chat: Chat
+    purpose: str
+    cap_usd: float
+    deadline: datetime
+    follows: str | None = None  # the record that soulstore must have before it serves context
+
+
+def new_id() -> str:
+    return secrets.token_hex(8)
+
+
+def ticket_key(ticket_id: str) -> str:
+    return f"ticket:{ticket_id}"
+
+
+class Tickets:
+    def __init__(self, redis: Redis, clock: Clock) -> None:
+        self._redis, self._clock = redis, clock
+
+    async def get(self, ticket_id: str) -> Ticket | None:
+        """The ticket, while it is open and before its deadline."""
+        stored = await self._redis.get(ticket_key(ticket_id))
+        ticket = Ticket.model_validate_json(stored) if stored else None
+        return ticket if ticket and self._clock.now() < ticket.deadline else None
+
+    async def while_open(self, ticket_id: str, work: Coroutine[Any, Any, T]) -> T:
+        """Do `work`, unless the ticket closes first: then cancel it and raise `TicketClosed`."""
+        task = asyncio.create_task(work)
+        try:
+            while not (await asyncio.wait([task], timeout=WATCH_SECONDS))[0]:
+                with suppress(RedisError):  # a Redis that is away has not closed anything
+                    if await self.get(ticket_id) is None:
+                        raise TicketClosed
+            return task.result()
+        finally:
+            await cancel_and_wait(task)

@@ -1,0 +1,21 @@
+"""A token count that needs no tokenizer, for budgets."""
+
+import math
+
+ASCII_PER_TOKEN = 3.5
+
+
+def estimate_tokens(text: str) -> int:
+    """Other scripts take about a token a character."""
+    in_ascii = len(text.encode("ascii", "ignore"))
+    return math.ceil(in_ascii / ASCII_PER_TOKEN) + len(text) - in_ascii
+
+
+def clip(text: str, tokens: int) -> str:
+    """The start of `text` that fits, with an ellipsis if anything was cut."""
+    if estimate_tokens(text) <= tokens:
+        return text
+    kept = text[: int(max(tokens - 1, 0) * ASCII_PER_TOKEN)]
+    while kept and (excess := estimate_tokens(kept) + 1 - tokens) > 0:
+        kept = kept[:-excess]
+    return f"{kept}…" if kept else ""
