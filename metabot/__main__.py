@@ -1,0 +1,3 @@
+from metabot.cli import main
+
+main()

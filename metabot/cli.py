@@ -1,0 +1,77 @@
+"""The operator's command line. Each command imports what it needs, so that all start quickly."""
+
+import argparse
+import os
+import sys
+from collections.abc import Callable
+from typing import NoReturn
+
+from metabot.problem import Problem
+
+_EXIT_INTERRUPTED = 130
+_MOST_WORKERS = 32
+
+
+def main() -> NoReturn:
+    arguments = _parser().parse_args()
+    exit_with(lambda: arguments.command(arguments))
+
+
+def exit_with(command: Callable[[], int]) -> NoReturn:
+    """What the operator can fix ends in one line, not in a traceback."""
+    try:
+        sys.exit(command())
+    except (KeyboardInterrupt, EOFError):
+        print(file=sys.stderr)
+        sys.exit(_EXIT_INTERRUPTED)
+    except Problem as problem:
+        complaint = str(problem)
+    except OSError as error:
+        complaint = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+    print(f"metabot: {complaint}", file=sys.stderr)
+    sys.exit(os.EX_CONFIG)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="metabot",
+        description="Run and look after your companion.",
+        epilog="Settings come from the environment, then from .env in the current folder.",
+    )
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def add(
+        name: str, command: Callable[[argparse.Namespace], int], summary: str
+    ) -> argparse.ArgumentParser:
+        subparser = commands.add_parser(name, help=summary, description=summary)
+        subparser.set_defaults(command=command)
+        return subparser
+
+    add("init", _init, "ask for the token and key, write .env and prepare the home")
+    add("up", _up, "run the bot here, without Docker, until Ctrl-C").add_argument(
+        "--workers", type=_worker_count, default=1, metavar="N", help="cognition processes (1)"
+    )
+    return parser
+
+
+def _worker_count(text: str) -> int:
+    if not (text.isdecimal() and 1 <= int(text) <= _MOST_WORKERS):
+        raise argparse.ArgumentTypeError(f"should be a number from 1 to {_MOST_WORKERS}")
+    return int(text)
+
+
+def _init(_: argparse.Namespace) -> int:
+    from metabot import config, first_run
+    from shared.setup import prepare_home
+
+    first_run.ask_if_new()
+    home = config.load().home
+    prepare_home(home)
+    print(f"{home.root} is ready.")
+    return 0
+
+
+def _up(arguments: argparse.Namespace) -> int:
+    from metabot import config, up
+
+    up.up(config.load(), arguments.workers)

@@ -1,0 +1,129 @@
+"""Keeps the processes of `metabot up` alive, and stops them in order.
+
+It rests for as long as the bot runs, so it imports nothing but the standard library.
+"""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from datetime import UTC, datetime
+from typing import NoReturn
+
+_PLAN = "METABOT_PLAN"
+_WATCH_SECONDS = 0.25
+_FIRST_PAUSE, _LONGEST_PAUSE = 0.5, 30.0
+_STEADY_SECONDS = 60  # a process that ran this long is forgiven its earlier deaths
+_GRACE_SECONDS = 30
+
+
+@dataclass(frozen=True)
+class Program:
+    name: str
+    command: list[str]
+    environment: dict[str, str]
+    stage: int  # lower stages stop first
+
+
+def become_supervisor(programs: list[Program], lock: int) -> NoReturn:
+    """Replace this process, and so shed the libraries that checking the settings took."""
+    os.set_inheritable(lock, True)
+    plan = json.dumps([asdict(program) for program in programs])
+    os.execve(
+        sys.executable,
+        [sys.executable, "-P", "-m", __name__, str(lock)],
+        os.environ | {_PLAN: plan},
+    )
+
+
+class Child:
+    def __init__(self, program: Program, group: int, lock: int) -> None:
+        self.program, self._group, self._lock = program, group, lock
+        self._pause = _FIRST_PAUSE
+        self._start()
+
+    @property
+    def alive(self) -> bool:
+        return self.process.poll() is None
+
+    def revive(self) -> None:
+        if self.alive:
+            return
+        if self._due is None:
+            self._due = time.monotonic() + self._mourn()
+        if time.monotonic() >= self._due:
+            self._start()
+
+    def _start(self) -> None:
+        self._started = time.monotonic()
+        self._due: float | None = None
+        self.process = subprocess.Popen(
+            self.program.command,
+            env=self.program.environment,
+            stdin=subprocess.DEVNULL,
+            stdout=sys.stderr,
+            process_group=self._group,
+            pass_fds=[self._lock],  # the home stays locked while any of them lives
+        )
+
+    def _mourn(self) -> float:
+        """Report the death, and return how long to wait before the next start."""
+        name, status = self.program.name, self.process.returncode
+        if status == os.EX_CONFIG:  # the services' EXIT_NEEDS_OWNER
+            _log("error", "needs_owner", instance=name, fix='"see its last line, then start again"')
+            return float("inf")
+        if time.monotonic() - self._started > _STEADY_SECONDS:
+            self._pause = _FIRST_PAUSE
+        pause, self._pause = self._pause, min(2 * self._pause, _LONGEST_PAUSE)
+        _log("warning", "died", instance=name, status=status, restart_in=pause)
+        return pause
+
+
+def supervise(programs: list[Program], lock: int) -> None:
+    requests: list[int] = []
+    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+        if number == signal.SIGTERM or signal.getsignal(number) != signal.SIG_IGN:  # as by nohup
+            signal.signal(number, lambda received, _: requests.append(received))
+
+    # The children share this shell's process group, where Ctrl-C does not reach them. However the
+    # supervisor ends, the pipe closes and the shell kills the group.
+    with subprocess.Popen(
+        ["/bin/sh", "-c", "read _; kill -s KILL 0"], stdin=subprocess.PIPE, env={}, process_group=0
+    ) as undertaker:
+        children = [Child(program, undertaker.pid, lock) for program in programs]
+        while not requests:
+            for child in children:
+                child.revive()
+            time.sleep(_WATCH_SECONDS)
+        _log("info", "draining")
+        for stage in sorted({program.stage for program in programs}):
+            _stop([child for child in children if child.program.stage == stage])
+    _log("info", "stopped")
+
+
+def _stop(children: list[Child]) -> None:
+    deadline = time.monotonic() + _GRACE_SECONDS
+    for child in children:
+        child.process.terminate()
+    for child in children:
+        try:
+            child.process.wait(deadline - time.monotonic())
+        except subprocess.TimeoutExpired:
+            _log("warning", "killed", instance=child.program.name)
+            child.process.kill()
+            child.process.wait()
+
+
+def _log(level: str, event: str, **fields: object) -> None:
+    at = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+    line = {"at": at, "level": level, "service": "up", "event": event, **fields}
+    with suppress(OSError):  # the terminal may be gone
+        os.write(2, " ".join(f"{name}={value}" for name, value in line.items()).encode() + b"\n")
+
+
+if __name__ == "__main__":
+    supervise([Program(**each) for each in json.loads(os.environ[_PLAN])], lock=int(sys.argv[1]))

@@ -1,0 +1,100 @@
+"""`metabot up`: the whole bot as plain processes, with a Redis of its own."""
+
+import os
+import re
+import shutil
+import socket
+import subprocess
+import sys
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import NoReturn
+
+from metabot import lock
+from metabot.config import Config
+from metabot.problem import Problem
+from metabot.supervisor import Program, become_supervisor
+from shared.home import Home
+from shared.settings import VARIABLES
+from shared.setup import prepare_home
+from shared.streams import Service
+
+_SYSTEM = ("PATH", "HOME", "LANG", "LC_ALL", "TZ", "TMPDIR", "PYTHONPATH", "LD_LIBRARY_PATH")
+_PROXY = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY")
+_INTERNET = (*_PROXY, *map(str.lower, _PROXY), "SSL_CERT_FILE", "SSL_CERT_DIR")
+_PRIVATE = {
+    Service.GATEWAY: ("TELEGRAM_BOT_TOKEN", "TELEGRAM_API_URL", *_INTERNET),
+    Service.EGRESS: ("ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL", *_INTERNET),
+}
+_PUBLIC = (*_SYSTEM, *(name for name in VARIABLES if name.startswith("METABOT_")))
+
+# A turn that is draining still needs everything in the later stages.
+_STAGES = {Service.GATEWAY: 0, Service.COGNITION: 1, Service.EGRESS: 2, Service.SOULSTORE: 2}
+_REDIS_STAGE = 3
+
+
+def up(config: Config, workers: int) -> NoReturn:
+    home, redis_server = config.home, find_redis_server()
+    redis_port, egress_port = _free_ports()
+    redis_url = f"redis://127.0.0.1:{redis_port}"
+    environment = config.environment | {
+        "METABOT_HOME": str(home.root),
+        "METABOT_REDIS_URL": redis_url,
+        "METABOT_EGRESS_URL": f"http://127.0.0.1:{egress_port}",
+        "METABOT_EGRESS_HOST": "127.0.0.1",
+    }
+    services = [
+        _service(service, name, environment)
+        for service in _STAGES  # gateway leads: its imports are the slowest
+        for name in _instances(service, workers)
+    ]
+    held = lock.acquire(home, lock.Running(os.getpid(), redis_url, [s.name for s in services]))
+    for stale in home.run.glob("*.health"):
+        stale.unlink()
+    prepare_home(home)
+    become_supervisor([*services, _redis(redis_server, home, redis_port, environment)], held)
+
+
+def find_redis_server() -> str:
+    """`make` puts one beside Python when the system has none."""
+    found = shutil.which("redis-server", path=Path(sys.executable).parent)
+    if not (found := found or shutil.which("redis-server")):
+        raise Problem("redis-server is not installed; `make run` installs it")
+    banner = subprocess.run([found, "--version"], capture_output=True, text=True).stdout
+    major = re.search(r"v=(\d+)", banner)
+    if not major or int(major[1]) < 7:
+        raise Problem(f"{found} is not Redis 7.0 or later; `make run` installs one that is")
+    return found
+
+
+def environment_of(service: Service, environment: Mapping[str, str]) -> dict[str, str]:
+    """Only what is named here reaches a service."""
+    return _pick(environment, [*_PUBLIC, *_PRIVATE.get(service, ())])
+
+
+def _instances(service: Service, workers: int) -> list[str]:
+    if service is Service.COGNITION:
+        return [f"{service}-{number + 1}" for number in range(workers)]
+    return [service]
+
+
+def _service(service: Service, name: str, environment: Mapping[str, str]) -> Program:
+    command = [sys.executable, "-P", "-m", f"services.{service}"]
+    own = environment_of(service, environment) | {"METABOT_INSTANCE": name}
+    return Program(name, command, own, _STAGES[service])
+
+
+def _redis(server: str, home: Home, port: int, environment: Mapping[str, str]) -> Program:
+    command = [server, str(home.redis / "redis.conf"), "--dir", str(home.redis)]
+    command += ["--bind", "127.0.0.1", "--port", str(port)]
+    return Program("redis", command, _pick(environment, ["LD_LIBRARY_PATH"]), _REDIS_STAGE)
+
+
+def _pick(environment: Mapping[str, str], names: Iterable[str]) -> dict[str, str]:
+    return {name: environment[name] for name in names if name in environment}
+
+
+def _free_ports() -> tuple[int, int]:
+    anywhere = ("127.0.0.1", 0)
+    with socket.create_server(anywhere) as one, socket.create_server(anywhere) as other:
+        return one.getsockname()[1], other.getsockname()[1]
