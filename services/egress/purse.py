@@ -1,0 +1,111 @@
+"""Reserves money for calls in the order that they came, and charges what they cost."""
+
+import asyncio
+import secrets
+from dataclasses import dataclass, field
+from datetime import date
+
+from services.egress.allowance import Funds, Grant, Need, Wait, decide
+from services.egress.books import Books
+from services.egress.budget import Budget
+from services.egress.day import Line
+from services.egress.errors import Failure, Refused
+from services.egress.prices import Tokens
+from shared.clock import Clock
+from shared.messages.spend import Refusal
+from shared.tickets import Ticket
+
+_REFUSALS = {
+    Refusal.BUDGET: "what is left of today's budget does not pay for this call",
+    Refusal.TURN_CAP: "what is left of this turn's cap does not pay for this call",
+}
+
+
+@dataclass(eq=False)
+class Claim:
+    """One call's claim on the money."""
+
+    ticket: Ticket
+    model: str
+    purpose: str
+    need: Need
+    used: Tokens = field(default_factory=Tokens)
+    id: str = field(default_factory=lambda: secrets.token_hex(4))
+
+    def line(self, tokens: Tokens) -> Line:
+        return Line(
+            model=self.model,
+            purpose=self.purpose,
+            usd=self.need.rate.cost(tokens),
+            tokens=tokens._asdict(),
+            guessed_price=self.need.rate.guessed,
+        )
+
+
+@dataclass(frozen=True)
+class _Reservation:
+    day: date  # a call belongs to the day on which it starts
+    usd: float
+
+
+class Purse:
+    def __init__(self, clock: Clock, books: Books, budget: Budget) -> None:
+        self._clock, self._books, self._budget = clock, books, budget
+        self._waiting: dict[Claim, asyncio.Future[Grant | Refusal]] = {}
+        self._reserved: dict[Claim, _Reservation] = {}
+        self._turns: dict[str, tuple[Ticket, float]] = {}  # dollars spent, least recent first
+
+    async def reserve(self, claim: Claim) -> Grant:
+        """However this ends, `settle` must follow."""
+        if self._books.problem and claim.need.ordinary_usd:
+            raise Failure(503, self._books.problem)  # a restart would forget what it cost
+        self._waiting[claim] = decision = asyncio.get_running_loop().create_future()
+        self._serve_the_queue()
+        verdict = await decision
+        if isinstance(verdict, Refusal):
+            raise Refused(verdict, _REFUSALS[verdict])
+        return verdict
+
+    def settle(self, claim: Claim) -> None:
+        self._waiting.pop(claim, None)
+        if reservation := self._reserved.pop(claim, None):
+            day = self._books.edit(reservation.day)
+            day.in_flight.pop(claim.id, None)
+            if any(claim.used):
+                line = claim.line(claim.used)
+                self._charge_turn(claim.ticket, line.usd)
+                day.charge(line)
+                self._budget.note_spending()
+        self._serve_the_queue()
+
+    def _serve_the_queue(self) -> None:
+        today, queued = self._budget.today(), False
+        for claim, decision in list(self._waiting.items()):
+            if decision.cancelled():
+                continue
+            verdict = decide(claim.need, *self._funds(today, claim.ticket), queued=queued)
+            if isinstance(verdict, Wait):
+                queued |= verdict.holds_the_queue
+                continue
+            if isinstance(verdict, Grant):
+                self._reserved[claim] = _Reservation(today, verdict.reserved_usd)
+                ordinary = claim.need.likely_prompt.with_output(claim.need.shortest_answer)
+                self._books.edit(today).in_flight[claim.id] = claim.line(ordinary)
+            self._waiting.pop(claim).set_result(verdict)
+
+    def _funds(self, today: date, ticket: Ticket) -> tuple[Funds, Funds]:
+        held = self._reserved.items()
+        for_the_day = sum(each.usd for _, each in held if each.day == today)
+        for_the_turn = sum(each.usd for claim, each in held if claim.ticket.id == ticket.id)
+        _, spent = self._turns.get(ticket.id, (ticket, 0))
+        return (
+            Funds(self._budget.left(today), for_the_day),
+            Funds(ticket.cap_usd - spent, for_the_turn),
+        )
+
+    def _charge_turn(self, ticket: Ticket, usd: float) -> None:
+        _, spent = self._turns.pop(ticket.id, (ticket, 0))
+        now = self._clock.now()
+        while self._turns and (oldest := next(iter(self._turns.values()))[0]).deadline < now:
+            del self._turns[oldest.id]
+        self._turns[ticket.id] = ticket, spent + usd
