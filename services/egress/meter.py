@@ -20,6 +20,7 @@ class Meter:
         self._usage: dict[str, Any] = {}
         self._waived = False
         self._written: list[str] = []
+        self._thought: list[str] = []
         self._unseen_seconds = 0.0
         self._unseen_since: datetime | None = None
         self.is_exact = False
@@ -49,7 +50,8 @@ class Meter:
         if self.is_exact:
             return known.with_output(reported.output)
         unseen = int((self._unseen_seconds + self._open_seconds()) * UNSEEN_TOKENS_PER_SECOND)
-        written = estimate_tokens("".join(self._written)) + unseen
+        thought = max(estimate_tokens("".join(self._thought)), unseen)
+        written = estimate_tokens("".join(self._written)) + thought
         return known.with_output(max(reported.output, min(written, self._max_tokens)))
 
     def _read_event(self, event: dict[str, Any]) -> None:
@@ -57,6 +59,7 @@ class Meter:
             case "content_block_delta":
                 delta = event["delta"]
                 self._written.append(str(delta.get("text") or delta.get("partial_json") or ""))
+                self._thought.append(str(delta.get("thinking") or ""))
             case "content_block_start" if "thinking" in event["content_block"]["type"]:
                 self.start_unseen_writing()  # what streams is a summary at most
             case "content_block_stop":

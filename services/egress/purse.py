@@ -59,7 +59,7 @@ class Purse:
         """However this ends, `settle` must follow."""
         if self._books.problem and claim.need.ordinary_usd:
             raise Failure(503, self._books.problem)  # a restart would forget what it cost
-        self._waiting[claim] = decision = asyncio.get_running_loop().create_future()
+        decision = self._waiting[claim] = asyncio.Future[Grant | Refusal]()
         self._serve_the_queue()
         verdict = await decision
         if isinstance(verdict, Refusal):

@@ -69,7 +69,7 @@ async def _listening(settings: Settings, proxy: Proxy) -> AsyncIterator[None]:
     app = web.Application(client_max_size=LARGEST_REQUEST)
     app.router.add_route("*", "/{path:.*}", proxy.handle)
     app.on_shutdown.append(proxy.drain)
-    runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=1)
+    runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=0.1)
     await runner.setup()
     host, port = settings.egress_host, urlsplit(settings.egress_url).port or 80
     try:

@@ -1,5 +1,6 @@
 """Plays gateway and cognition towards a real egress."""
 
+import asyncio
 from contextlib import AsyncExitStack
 from datetime import timedelta
 
@@ -13,6 +14,8 @@ from shared.streams import GATEWAY, SPEND_COMMANDS, SPEND_NOTICES
 from shared.tickets import Ticket, new_id, ticket_key
 from tests.bench.claude import API_KEY, Claude, Say
 from tests.bench.loopback import serve
+from tests.bench.redis_server import free_port
+from tests.bench.waiting import until
 
 HAIKU, SONNET, OPUS = "claude-haiku-5-5", "claude-sonnet-5-6", "claude-opus-5-6"
 REQUEST = {"model": SONNET, "max_tokens": 16_000, "messages": [{"role": "user", "content": "hi"}]}
@@ -34,15 +37,19 @@ class Rig(AsyncExitStack):
     def __init__(self, deployment):
         super().__init__()
         self.deployment, self.claude = deployment, Claude()
-        self.url = deployment.environment["METABOT_EGRESS_URL"]
-        self._sdk = anthropic.AsyncAnthropic(api_key="none", base_url=self.url, max_retries=0)
-        self.push_async_callback(self._sdk.close)
 
     async def prepare(self, app=None, **environment):
         upstream = await self.enter_async_context(serve(app or self.claude.app))
-        ours = {"ANTHROPIC_BASE_URL": upstream, "ANTHROPIC_API_KEY": API_KEY}
-        self.deployment.environment |= ours | environment
         self.bus = (await self.deployment.connect(GATEWAY)).bus
+        self.url = f"http://127.0.0.1:{free_port()}"  # chosen last, so the others cannot take it
+        self._sdk = anthropic.AsyncAnthropic(api_key="none", base_url=self.url, max_retries=0)
+        self.push_async_callback(self._sdk.close)
+        self.deployment.environment |= {
+            "ANTHROPIC_BASE_URL": upstream,
+            "ANTHROPIC_API_KEY": API_KEY,
+            "METABOT_EGRESS_URL": self.url,
+            **environment,
+        }
 
     async def start(self, app=None, **environment):
         await self.prepare(app, **environment)
@@ -59,6 +66,14 @@ class Rig(AsyncExitStack):
         )
         self.deployment.admin.set(ticket_key(ticket.id), ticket.model_dump_json())
         return ticket.id
+
+    async def begin(self, step, ticket=None, **changes):
+        """A call in flight, and the event that lets it finish."""
+        step.hold, seen = asyncio.Event(), len(self.claude.requests)
+        self.claude.script(step)
+        call = asyncio.create_task(self.ask(ticket, **changes))
+        await until(lambda: any(request.held for request in self.claude.requests[seen:]))
+        return call, step.hold
 
     def close_ticket(self, ticket):
         self.deployment.admin.delete(ticket_key(ticket))

@@ -132,3 +132,22 @@ async def test_a_ticket_that_closes_before_the_first_byte_is_named(egress):
     await until(lambda: egress.claude.requests)
     egress.close_ticket(ticket)
     assert await refusal(call) == (403, Refusal.NO_TICKET)
+
+
+async def test_calls_go_through_the_proxy_without_showing_it_the_key(rig, monkeypatch):
+    asked = []
+
+    async def refuse_the_tunnel(reader, writer):
+        asked.append((await reader.readuntil(b"\r\n\r\n")).decode())
+        writer.write(b"HTTP/1.1 403 Forbidden\r\ncontent-length: 0\r\n\r\n")
+        writer.close()
+
+    async with await asyncio.start_server(refuse_the_tunnel, "127.0.0.1") as proxy:
+        address = f"http://me:word@127.0.0.1:{proxy.sockets[0].getsockname()[1]}"
+        monkeypatch.setattr("services.egress.upstream.proxy_for", lambda _: address)
+        await rig.start(ANTHROPIC_BASE_URL="https://127.0.0.1:1")
+        assert await refusal(rig.ask()) == (502, "api_error")
+    assert asked[0].startswith("CONNECT 127.0.0.1:1 ")
+    assert "proxy-authorization: basic" in asked[0].lower()
+    assert API_KEY not in asked[0]
+    assert await rig.spent() == 0
