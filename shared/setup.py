@@ -1,11 +1,25 @@
 """Makes the passwords, folders and Redis configuration that a deployment starts from."""
 
+import os
 import secrets
+from contextlib import suppress
+from pathlib import Path
 
 from shared.files import replace_file
 from shared.home import Home
 from shared.redis_config import redis_config
 from shared.streams import Service
+
+# Who is who in Compose. docker-compose.yml repeats these numbers, and a test compares the two.
+UIDS = {
+    Service.GATEWAY: 10001,
+    Service.COGNITION: 10002,
+    Service.SOULSTORE: 10003,
+    Service.EGRESS: 10004,
+    Service.TERMINAL: 10005,
+}
+REDIS_UID = 999  # the official image's
+SOUL_READERS = 10100  # a group
 
 
 def prepare_home(home: Home) -> None:
@@ -18,3 +32,21 @@ def prepare_home(home: Home) -> None:
             replace_file(home.password(service), secrets.token_hex(32).encode(), mode=0o400)
     passwords = {service: home.password(service).read_text().strip() for service in Service}
     replace_file(home.redis / "redis.conf", redis_config(passwords).encode(), mode=0o600)
+
+
+def hand_over(home: Home) -> None:
+    """As root in Compose: give each password and folder to the one uid that uses it."""
+    home.keys.chmod(0o711)
+    for service, uid in UIDS.items():
+        os.chown(home.password(service), uid, uid)
+    _give(home.soul, UIDS[Service.SOULSTORE], SOUL_READERS, 0o750)
+    _give(home.egress, UIDS[Service.EGRESS], UIDS[Service.EGRESS], 0o700)
+    _give(home.redis, REDIS_UID, REDIS_UID, 0o700)
+
+
+def _give(folder: Path, uid: int, gid: int, mode: int) -> None:
+    """With all that it holds, since files that were copied in from a backup belong to root."""
+    folder.chmod(mode)
+    for path in (folder, *folder.rglob("*")):
+        with suppress(FileNotFoundError):  # a running service's temporary file
+            os.chown(path, uid, gid, follow_symlinks=False)

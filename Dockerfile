@@ -1,0 +1,15 @@
+FROM python:3.13-slim
+
+# Bytecode is compiled here, the standard library's too: a read-only root cannot cache it later.
+COPY requirements.lock /tmp/
+RUN pip install --quiet --no-cache-dir --root-user-action=ignore --target /tmp/uv uv \
+    && /tmp/uv/bin/uv pip install --quiet --system --no-cache --compile-bytecode \
+        --requirement /tmp/requirements.lock \
+    && python -m compileall -qq -j0 -x '/(site-packages|test|idlelib)/' /usr/local/lib/python3.13 \
+    && rm -r /tmp/uv /tmp/requirements.lock
+
+WORKDIR /app
+ENV PYTHONPATH=/app PYTHONUNBUFFERED=1 METABOT_HOME=/var/lib/metabot
+COPY . .
+RUN python -m compileall -q . && chmod -R a+rX .
+USER nobody

@@ -1,0 +1,166 @@
+# Fill in .env, then `docker compose up`. docs/architecture.md explains the walls drawn here.
+
+x-confined: &confined
+  read_only: true
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+  mem_limit: 1g
+  pids_limit: 256
+  logging:
+    driver: json-file
+    options: {max-size: 10m, max-file: "3"}
+
+x-shell: &shell
+  <<: *confined
+  image: ${COMPOSE_PROJECT_NAME:-metabot}-shell
+  pull_policy: never # init builds it
+  tmpfs:
+    - /tmp:size=64m,mode=1777
+    - /var/lib/metabot/run:size=1m,mode=1777
+  volumes:
+    - &keys keys:/var/lib/metabot/keys:ro
+  networks: [inside]
+
+x-checked: &checked
+  interval: 5s
+  timeout: 5s
+  retries: 2
+  start_period: 60s
+
+x-service: &service
+  <<: *shell
+  restart: unless-stopped
+  stop_grace_period: 30s # a running turn has 20 s to finish
+  healthcheck:
+    <<: *checked
+    test: >-
+      report=$$(find /var/lib/metabot/run -name '*.health' -newermt '15 seconds ago' -exec cat {} +);
+      echo "$${report:-does not report}"; [ "$$report" = ok ]
+
+x-online: &online
+  networks: [inside, outside]
+  extra_hosts: ["host.docker.internal:host-gateway"]
+
+# A name without a value takes it from the shell, or else from .env.
+x-settings: &settings
+  METABOT_OWNER_ID:
+  METABOT_ALLOWED_USERS:
+  METABOT_TIMEZONE:
+  METABOT_DAILY_BUDGET_USD:
+  METABOT_LIGHT_MODEL:
+  METABOT_STANDARD_MODEL:
+  METABOT_DEEP_MODEL:
+  METABOT_PRICES:
+  METABOT_TURNS_PER_WORKER:
+  METABOT_LOG_LEVEL:
+
+x-telegram: &telegram
+  TELEGRAM_BOT_TOKEN:
+  TELEGRAM_API_URL:
+
+x-anthropic: &anthropic
+  ANTHROPIC_API_KEY:
+  ANTHROPIC_BASE_URL:
+
+x-proxy: &proxy
+  HTTP_PROXY:
+  HTTPS_PROXY:
+  NO_PROXY:
+  http_proxy:
+  https_proxy:
+  no_proxy:
+
+# Containers stop in the reverse order of `depends_on`, which lets a turn drain.
+services:
+  init: # checks the settings, then makes the passwords, folders and Redis's ACLs
+    <<: *shell
+    build: .
+    pull_policy: build # on every `up`, so that new code never runs from an old image
+    command: python -m metabot.inside prepare-volumes
+    user: "0:0"
+    cap_add: [CHOWN, DAC_OVERRIDE, FOWNER]
+    networks: []
+    network_mode: none
+    env_file: [{path: .env, required: false}] # to catch misspelt names
+    environment:
+      <<: [*settings, *telegram, *anthropic]
+      METABOT_HOME: /var/lib/metabot
+    volumes:
+      - keys:/var/lib/metabot/keys
+      - soul:/var/lib/metabot/soul
+      - egress:/var/lib/metabot/egress
+      - redis:/var/lib/metabot/redis
+
+  redis:
+    <<: *confined
+    image: redis:8
+    entrypoint: [redis-server, /data/redis.conf, --dir, /data, --protected-mode, "no"]
+    user: "999:999"
+    restart: unless-stopped
+    healthcheck:
+      <<: *checked
+      test: redis-cli ping | grep -q NOAUTH && echo ok
+    volumes: ["redis:/data"]
+    networks: [inside]
+    depends_on:
+      init: {condition: service_completed_successfully, restart: true} # to load new ACLs
+
+  soulstore:
+    <<: *service
+    command: python -m services.soulstore
+    user: "10003:10100" # the group may read the soul
+    environment:
+      <<: *settings
+      METABOT_INSTANCE: soulstore
+    volumes: [*keys, "soul:/var/lib/metabot/soul"]
+    depends_on: [redis]
+
+  egress:
+    <<: [*online, *service]
+    command: python -m services.egress
+    user: "10004:10004"
+    environment:
+      <<: [*settings, *anthropic, *proxy]
+      METABOT_INSTANCE: egress
+      METABOT_EGRESS_HOST: 0.0.0.0
+    volumes: [*keys, "egress:/var/lib/metabot/egress"]
+    depends_on: [redis]
+
+  cognition: # each copy goes by its container's host name
+    <<: *service
+    command: python -m services.cognition
+    user: "10002:10002"
+    environment: *settings
+    depends_on: [soulstore, egress]
+
+  gateway:
+    <<: [*online, *service]
+    command: python -m services.gateway
+    user: "10001:10001"
+    environment:
+      <<: [*settings, *telegram, *proxy]
+      METABOT_INSTANCE: gateway
+    depends_on: [cognition]
+
+  terminal: # `metabot chat`, or `docker compose run --rm terminal`
+    <<: *shell
+    profiles: [tools]
+    command: python -m metabot.inside chat
+    user: "10005:10005"
+    logging: {driver: none} # its output is the conversation
+    environment:
+      <<: *settings
+      METABOT_INSTANCE: terminal
+
+networks:
+  inside:
+    internal: true
+    driver_opts:
+      com.docker.network.bridge.inhibit_ipv4: "true" # not even the host has an address here
+  outside:
+
+volumes:
+  soul:
+  egress:
+  redis:
+  keys:
