@@ -51,6 +51,9 @@ def _parser() -> argparse.ArgumentParser:
     add("up", _up, "run the bot here, without Docker, until Ctrl-C").add_argument(
         "--workers", type=_worker_count, default=1, metavar="N", help="cognition processes (1)"
     )
+    add("chat", _chat, "talk to the bot in this terminal, starting it if need be")
+    add("status", _status, "show each service's health")
+    add("doctor", _doctor, "name each problem and its fix")
     return parser
 
 
@@ -61,13 +64,12 @@ def _worker_count(text: str) -> int:
 
 
 def _init(_: argparse.Namespace) -> int:
-    from metabot import config, first_run
-    from shared.setup import prepare_home
+    from metabot import config, deployments, first_run
 
     first_run.ask_if_new()
-    home = config.load().home
-    prepare_home(home)
-    print(f"{home.root} is ready.")
+    deployment = deployments.find(config.load())
+    deployment.prepare()
+    print(f"Ready: {deployment}.")
     return 0
 
 
@@ -75,3 +77,22 @@ def _up(arguments: argparse.Namespace) -> int:
     from metabot import config, up
 
     up.up(config.load(), arguments.workers)
+
+
+def _chat(_: argparse.Namespace) -> int:
+    from metabot import config, deployments
+
+    return deployments.find(config.load()).chat()
+
+
+def _status(_: argparse.Namespace) -> int:
+    from metabot import config, deployments, finding
+
+    deployment = deployments.find(config.load())
+    return finding.report(deployment.health() or [finding.bad(deployment.stopped_notice())])
+
+
+def _doctor(_: argparse.Namespace) -> int:
+    from metabot import doctor
+
+    return doctor.examine()

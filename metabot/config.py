@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from dotenv.parser import Binding, parse_stream
 
@@ -15,6 +16,7 @@ from shared.home import Home
 from shared.settings import VARIABLES, BadSetting, Settings
 
 ENV_FILE = Path(".env")
+_LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _NAME = re.compile(r"[A-Za-z_][\w.-]*", re.ASCII)
 
 
@@ -26,6 +28,15 @@ class Config:
     @property
     def home(self) -> Home:
         return Home(self.settings.home.absolute())
+
+    def loopback_setting(self) -> str | None:
+        """The setting, if any, with an address that in a container means the container."""
+        addresses = {
+            "TELEGRAM_API_URL": self.settings.telegram_api_url,
+            "ANTHROPIC_BASE_URL": self.settings.anthropic_base_url,
+        }
+        local = (name for name, url in addresses.items() if urlsplit(url).hostname in _LOOPBACK)
+        return next(local, None)
 
 
 def load() -> Config:
@@ -76,6 +87,8 @@ def _fault(binding: Binding) -> str | None:
     written = binding.original.string.partition("=")[2].strip()
     if written.startswith("#"):
         return f"{binding.key} has a comment but no value; give the comment a line of its own"
+    if "\t#" in written and written[0] not in "'\"":
+        return f"{binding.key} has a tab before its comment; put a space there"
     if "$" in binding.value and not written.startswith("'"):
         return f"{binding.key} holds a $; write the value out, in 'single quotes'"
     return None

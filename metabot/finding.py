@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 from functools import partial
 
+from metabot.problem import Problem
+
 
 class Level(StrEnum):
     GOOD = "ok"
@@ -29,7 +31,10 @@ bad = partial(Finding, Level.BAD)
 def report(findings: Iterable[Finding]) -> int:
     """Print each as it comes, and return the exit status."""
     status = 0
-    for finding in findings:
-        print(finding, flush=True)
-        status |= finding.level is Level.BAD
+    try:
+        for finding in findings:
+            print(finding, flush=True)
+            status |= finding.level is Level.BAD
+    except Problem as problem:  # a check that could not be finished
+        return report([bad(str(problem))])
     return status

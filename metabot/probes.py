@@ -1,13 +1,16 @@
 """Asks Telegram and the model's server whether the settings work."""
 
+import json
 from collections.abc import Iterator
 from dataclasses import dataclass
+from http.client import HTTPException
 from typing import Any
-
-import httpx2
+from urllib.error import HTTPError
+from urllib.parse import urlsplit
+from urllib.request import Request, urlopen
 
 from metabot.config import Config
-from metabot.finding import Finding, bad, good, warning
+from metabot.finding import Finding, Level, bad, good, warning
 from metabot.problem import Problem
 from shared.settings import ANTHROPIC_URL
 from shared.tiers import Tier
@@ -26,6 +29,18 @@ class Reply:
     body: dict[str, Any]
 
 
+def examine_telegram(config: Config) -> Iterator[Finding]:
+    yield (token := check_token(config))
+    if token.level is Level.GOOD:
+        yield _check_webhook(config)
+
+
+def examine_model(config: Config) -> Iterator[Finding]:
+    yield (key := check_key(config))
+    if key.level is Level.GOOD:
+        yield from _check_models(config)
+
+
 def check_token(config: Config) -> Finding:
     if not config.settings.telegram_bot_token:
         return warning("no TELEGRAM_BOT_TOKEN, so only `metabot chat` works; @BotFather makes one")
@@ -35,7 +50,7 @@ def check_token(config: Config) -> Finding:
     return good(f"Telegram knows the bot as @{_result(reply).get('username')}")
 
 
-def check_webhook(config: Config) -> Finding:
+def _check_webhook(config: Config) -> Finding:
     if _result(_ask_telegram(config, "getWebhookInfo")).get("url"):
         return bad(
             "a webhook takes this bot's messages; give metabot a bot of its own, or open "
@@ -59,7 +74,7 @@ def check_key(config: Config) -> Finding:
     return good("the model's server lets us in")
 
 
-def check_models(config: Config) -> Iterator[Finding]:
+def _check_models(config: Config) -> Iterator[Finding]:
     listed = _ask_model_server(config, "/v1/models").body.get("data") or []
     if not any("lifecycle" in model for model in listed):
         return  # a local server answers with what it has loaded, whatever the name
@@ -99,14 +114,25 @@ def _ask_model_server(config: Config, path: str) -> Reply:
 
 
 def _get(url: str, headers: dict[str, str], setting: str) -> Reply:
+    request = Request(url, headers={"user-agent": "metabot"})
+    for name, value in headers.items():
+        request.add_unredirected_header(name, value)
     try:
-        response = httpx2.get(url, headers=headers, timeout=_SECONDS)
-    except (httpx2.HTTPError, httpx2.InvalidURL) as error:  # its text may quote the token
+        with urlopen(request, timeout=_SECONDS) as response:
+            return Reply(response.status, _json_object(response.read()))
+    except HTTPError as refusal:
+        with refusal:
+            return Reply(refusal.code, {})
+    except (OSError, HTTPException, ValueError) as error:
+        cause = getattr(error, "reason", type(error).__name__)  # its text may quote the token
         raise Unreachable(
-            f"cannot reach {url.split('/')[2].rpartition('@')[2]} ({type(error).__name__}); "
+            f"cannot reach {urlsplit(url).hostname} ({cause}); "
             f"check the network, {setting} and HTTPS_PROXY"
         ) from None
+
+
+def _json_object(body: bytes) -> dict[str, Any]:
     try:
-        return Reply(response.status_code, dict(response.json()))
+        return dict(json.loads(body))
     except (TypeError, ValueError):
-        return Reply(response.status_code, {})
+        return {}

@@ -44,6 +44,7 @@ class Child:
     def __init__(self, program: Program, group: int, lock: int) -> None:
         self.program, self._group, self._lock = program, group, lock
         self._pause = _FIRST_PAUSE
+        self._due: float | None = None  # when to start again, once it has died
         self._start()
 
     @property
@@ -60,7 +61,7 @@ class Child:
 
     def _start(self) -> None:
         self._started = time.monotonic()
-        self._due: float | None = None
+        self._due = None
         self.process = subprocess.Popen(
             self.program.command,
             env=self.program.environment,

@@ -25,6 +25,7 @@ _INTERNET = (*_PROXY, *map(str.lower, _PROXY), "SSL_CERT_FILE", "SSL_CERT_DIR")
 _PRIVATE = {
     Service.GATEWAY: ("TELEGRAM_BOT_TOKEN", "TELEGRAM_API_URL", *_INTERNET),
     Service.EGRESS: ("ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL", *_INTERNET),
+    Service.TERMINAL: ("TERM", "COLORTERM", "NO_COLOR", "COLUMNS"),
 }
 _PUBLIC = (*_SYSTEM, *(name for name in VARIABLES if name.startswith("METABOT_")))
 

@@ -1,0 +1,70 @@
+"""The commands that run with one service's rights: see `Deployment.run`.
+
+They are given their settings, and never read `.env`.
+"""
+
+import os
+import sys
+from collections.abc import Callable
+
+from metabot.cli import exit_with
+from metabot.config import Config, check_names, configure
+from metabot.finding import report
+from metabot.problem import Problem
+
+
+def prepare_volumes(config: Config) -> int:
+    """Compose's `init`. It fails on a wrong setting, so that no service loops on one."""
+    from shared.setup import hand_over, prepare_home
+
+    check_names(config.environment)
+    if name := config.loopback_setting():
+        raise Problem(f"{name} points into the container; call this machine host.docker.internal")
+    prepare_home(config.home)
+    hand_over(config.home)
+    print("The settings are valid and the volumes are ready.")
+    return 0
+
+
+def chat(config: Config) -> int:
+    import asyncio
+
+    from metabot import terminal
+    from shared.runtime import CannotStart
+
+    try:
+        asyncio.run(terminal.chat(config.settings))
+    except CannotStart as problem:
+        raise Problem(str(problem)) from None
+    return 0
+
+
+def examine_telegram(config: Config) -> int:
+    from metabot import probes
+
+    return report(probes.examine_telegram(config))
+
+
+def examine_model(config: Config) -> int:
+    from metabot import probes
+
+    return report(probes.examine_model(config))
+
+
+def examine_disk(config: Config) -> int:
+    from metabot import doctor
+
+    return report([doctor.check_disk(config.home.soul)])
+
+
+COMMANDS: dict[str, Callable[..., int]] = {
+    "prepare-volumes": prepare_volumes,
+    "chat": chat,
+    "examine-telegram": examine_telegram,
+    "examine-model": examine_model,
+    "examine-disk": examine_disk,
+}
+
+if __name__ == "__main__":
+    _, command, *arguments = sys.argv
+    exit_with(lambda: COMMANDS[command](configure(dict(os.environ)), *arguments))
