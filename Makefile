@@ -1,0 +1,38 @@
+# Every target does its own set-up, inside this folder wherever it can.
+
+export PATH := $(CURDIR)/.venv/bin:$(PATH)
+BIN := .venv/bin
+
+.PHONY: help run test check lock
+
+help:
+	@echo "make run     set up and start the bot"
+	@echo "make test    run the tests; ARGS='-k router' picks some"
+	@echo "make check   lint, format, types and import rules"
+	@echo "make lock    pin the dependencies again; ARGS=--upgrade renews them"
+
+run: .venv/requirements.installed
+	@exec $(BIN)/python -m metabot.launch
+
+test: .venv/requirements-dev.installed
+	@scripts/install-redis
+	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadgroup -m "not soak" $(ARGS)
+
+check: .venv/requirements-dev.installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+COMPILE := scripts/uv pip compile pyproject.toml --quiet --universal --python-version 3.11 \
+	--no-annotate --custom-compile-command "make lock"
+
+lock:
+	$(COMPILE) --output-file requirements.lock $(ARGS)
+	$(COMPILE) --output-file requirements-dev.lock --extra dev --constraint requirements.lock $(ARGS)
+
+.venv/%.installed: %.lock pyproject.toml
+	@echo "Installing the Python packages into .venv"
+	@test -x $(BIN)/python || scripts/uv venv --quiet --clear --python ">=3.11,<3.15" .venv
+	@scripts/uv pip install --quiet --python $(BIN)/python --compile-bytecode --requirement $< --editable .
+	@touch $@
