@@ -4,15 +4,19 @@ import os
 from pathlib import Path
 
 
+def write_synced(path: Path, content: bytes, mode: int = 0o640) -> None:
+    with open(path, "wb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+
+
 def replace_file(path: Path, content: bytes, mode: int = 0o640) -> None:
     """Leave the old content or the new, never a mixture."""
     draft = path.with_name(f".tmp-{path.name}")
     try:
         draft.unlink(missing_ok=True)
-        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
+        write_synced(draft, content, mode)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

@@ -7,6 +7,7 @@ from pydantic import Field
 from redis.asyncio import Redis
 
 from shared.messages.base import Value
+from shared.messages.soul import Character
 from shared.settings import Dollars, Settings
 from shared.tiers import Tier
 
@@ -44,3 +45,8 @@ async def read_profile(redis: Redis) -> Profile | None:
     """None until soulstore has started once on this Redis."""
     stored = await redis.get(PROFILE_KEY)
     return Profile.model_validate_json(stored) if stored else None
+
+
+async def read_character(redis: Redis) -> Character | None:
+    stored = await redis.get(CHARACTER_KEY)
+    return Character.model_validate_json(stored) if stored else None

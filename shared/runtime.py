@@ -18,7 +18,7 @@ from shared.home import Home
 from shared.logs import configure_logs
 from shared.settings import BadSetting, Settings
 from shared.streams import Service
-from shared.tasks import cancel_and_wait
+from shared.tasks import side_task
 from shared.tickets import Tickets
 
 log = structlog.get_logger()
@@ -55,13 +55,13 @@ class Runtime:
     @asynccontextmanager
     async def background(self, loop: Coroutine[Any, Any, None]) -> AsyncIterator[None]:
         """Run a loop that the service cannot do without. If it ends, so does the process."""
-        task = asyncio.create_task(loop, name=getattr(loop, "__qualname__", None))
-        self._vital.add(task)
-        try:
-            yield
-        finally:
-            self._vital.discard(task)
-            await cancel_and_wait(task)
+        async with side_task(loop) as task:
+            task.set_name(getattr(loop, "__qualname__", "a loop"))
+            self._vital.add(task)
+            try:
+                yield
+            finally:
+                self._vital.discard(task)
 
     def report_health(self) -> None:
         fatal = [f"the consumer of {name} is dead" for name in self.bus.dead_consumers()]

@@ -46,6 +46,7 @@ GATEWAY, COGNITION, SOULSTORE, EGRESS, TERMINAL = Service
 
 UPDATES = Stream("updates", GATEWAY, GATEWAY, (chat.TelegramUpdate,))
 OUTBOX = Stream("outbox", GATEWAY, GATEWAY, (chat.Outgoing,))
+GATEWAY_NOTICES = Stream("gateway.notices", GATEWAY, GATEWAY, (Notice,))
 KEYBOARD = Stream("keyboard", TERMINAL, GATEWAY, (chat.Typed,))
 SCREEN = Stream("screen", GATEWAY, TERMINAL, (chat.Shown,))
 TURNS = Stream("turns", GATEWAY, COGNITION, (turns.TakeTurn, turns.DescribeContext), answered=True)

@@ -12,7 +12,7 @@ from redis.exceptions import RedisError
 
 from shared.clock import Clock
 from shared.messages.base import Chat, Person, Value
-from shared.tasks import cancel_and_wait
+from shared.tasks import side_task
 
 T = TypeVar("T")
 WATCH_SECONDS = 0.25
@@ -52,12 +52,9 @@ class Tickets:
 
     async def while_open(self, ticket_id: str, work: Coroutine[Any, Any, T]) -> T:
         """Do `work`, unless the ticket closes first: then cancel it and raise `TicketClosed`."""
-        task = asyncio.create_task(work)
-        try:
+        async with side_task(work) as task:
             while not (await asyncio.wait([task], timeout=WATCH_SECONDS))[0]:
                 with suppress(RedisError):  # a Redis that is away has not closed anything
                     if await self.get(ticket_id) is None:
                         raise TicketClosed
             return task.result()
-        finally:
-            await cancel_and_wait(task)

@@ -1,17 +1,14 @@
 """The connection to the model's server, and the only code that touches the key."""
 
-import ipaddress
 import re
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
-from urllib import request as environment
-from urllib.parse import urlsplit
 
 import aiohttp
 
 from services.egress.errors import Refused
 from shared.messages.spend import Refusal
-from shared.runtime import CannotStart
+from shared.proxy import proxy_for
 from shared.settings import ANTHROPIC_URL, Settings
 
 NEVER_CONNECTED = (
@@ -24,7 +21,6 @@ _TIMEOUT = aiohttp.ClientTimeout(connect=10, sock_read=600)  # the ticket's dead
 _KEEP_ALIVE_SECONDS = 60
 _SHORTEST_SECRET = 8  # a local model's "key" may be a letter, which every error contains
 _ERROR_EVENT = re.compile(rb'^data:.*"type": ?"error".*', re.MULTILINE)
-_LOCAL_NAMES = (".localhost", ".local", ".internal", ".lan", ".home.arpa")
 
 
 class Upstream:
@@ -68,22 +64,3 @@ def require_key(settings: Settings) -> None:
         raise Refused(
             Refusal.NO_KEY, "set ANTHROPIC_API_KEY, or ANTHROPIC_BASE_URL to a local model"
         )
-
-
-def proxy_for(url: str) -> str | None:
-    """What HTTPS_PROXY, HTTP_PROXY and NO_PROXY say. A local model is always reached directly."""
-    parts = urlsplit(url)
-    proxy = environment.getproxies_environment().get(parts.scheme)
-    if not proxy or _is_local(parts.hostname or "") or environment.proxy_bypass(parts.netloc):
-        return None
-    proxy = proxy if "://" in proxy else f"http://{proxy}"
-    if not proxy.startswith(("http://", "https://")):
-        raise CannotStart(f"{parts.scheme.upper()}_PROXY should start with http:// or https://")
-    return proxy
-
-
-def _is_local(host: str) -> bool:
-    try:
-        return not ipaddress.ip_address(host).is_global
-    except ValueError:
-        return "." not in host or host.endswith(_LOCAL_NAMES)

@@ -12,7 +12,8 @@ from faststream.redis import RedisBroker
 from redis.exceptions import RedisError
 
 from shared.bus.client import Client
-from shared.bus.consumer import REDIS_AWAY, Consumer, Farewell, Handler, Patience
+from shared.bus.consumer import REDIS_AWAY, Consumer, Farewell, Handler
+from shared.bus.patience import Patience
 from shared.bus.subscription import Subscription
 from shared.messages.base import Message
 from shared.streams import Service, Stream
@@ -28,8 +29,7 @@ class Bus(Client):
     def __init__(
         self, service: Service, broker: RedisBroker, redis: Any, instance: str, patience: Patience
     ) -> None:
-        super().__init__(service, broker, redis)
-        self.patience = patience
+        super().__init__(service, broker, redis, patience)
         self._instance = instance
         self._subscriptions: list[Subscription] = []
         self._listening = False
@@ -73,8 +73,8 @@ class Bus(Client):
         table = {kind: handler for handler in handlers for kind in _kinds(handler, stream)}
         if missing := set(stream.carries) - set(table):
             raise TypeError(f"nothing handles {sorted(kind.__name__ for kind in missing)}")
-        consumer = Consumer(self, stream, table, farewell, limit, self.patience)
-        self._subscriptions.append(Subscription(consumer, self._instance, self.patience))
+        consumer = Consumer(self, stream, table, farewell, limit)
+        self._subscriptions.append(Subscription(consumer, self._instance))
 
     @asynccontextmanager
     async def consuming(self) -> AsyncIterator[None]:

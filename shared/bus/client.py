@@ -11,6 +11,7 @@ from redis.asyncio import Redis
 from redis.asyncio.client import Pipeline
 from structlog.contextvars import get_contextvars
 
+from shared.bus.patience import Patience
 from shared.messages.base import Message
 from shared.streams import Service, Stream, dead_letters
 
@@ -57,7 +58,10 @@ class Transaction:
 
 
 class Client:
-    def __init__(self, service: Service, broker: RedisBroker, redis: Redis) -> None:
+    def __init__(
+        self, service: Service, broker: RedisBroker, redis: Redis, patience: Patience
+    ) -> None:
+        self.patience = patience
         self.service, self.broker, self.redis = service, broker, redis
 
     @asynccontextmanager
@@ -71,9 +75,9 @@ class Client:
             transaction.publish(stream, message, **headers)
 
     async def ask(
-        self, stream: Stream, message: Message, reply: type[Reply], seconds: float = 5
+        self, stream: Stream, message: Message, reply: type[Reply], seconds: float | None = None
     ) -> Reply:
-        question = secrets.token_hex(8)
+        question, seconds = secrets.token_hex(8), seconds or self.patience.reply
         await self.publish(stream, message, question=question)
         while seconds > 0:
             wait = min(seconds, 5)  # below the socket's own timeout

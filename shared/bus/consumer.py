@@ -4,7 +4,6 @@ import asyncio
 import itertools
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any
 
 import structlog
@@ -33,20 +32,6 @@ class TryLater(Exception):
     """Nothing is wrong with the message. It waits, with its lane, for as long as it takes."""
 
 
-@dataclass(frozen=True)
-class Patience:
-    attempts: int = 3  # of a handler that raises
-    deliveries: int = 8  # of a message whose process dies over it
-    first_pause: float = 0.2
-    longest_pause: float = 5
-    sweep_every: float = 2
-    claim_after: float = 8  # of silence from the worker that holds a message
-    drain: float = 25
-
-    def pause(self, tries: int) -> float:
-        return min(self.first_pause * 2.0 ** min(tries, 16), self.longest_pause)
-
-
 class Consumer:
     def __init__(
         self,
@@ -55,12 +40,11 @@ class Consumer:
         handlers: Mapping[type[Message], Handler],
         farewell: Farewell | None,
         limit: int,
-        patience: Patience,
     ) -> None:
         self.client, self.stream = client, stream
         self.running: dict[str, asyncio.Task[None]] = {}
         self._handlers, self._farewell = handlers, farewell
-        self._limit, self._patience = limit, patience
+        self._limit, self._patience = limit, client.patience
         self._lanes = KeyedLocks()
         self._changed = asyncio.Event()
         self._closing = False

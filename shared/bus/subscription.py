@@ -8,7 +8,7 @@ from faststream.redis import StreamSub
 from faststream.redis.parser import BinaryMessageFormatV1
 from redis.exceptions import ResponseError
 
-from shared.bus.consumer import Consumer, Patience
+from shared.bus.consumer import Consumer
 from shared.bus.delivery import Delivery
 
 _BLOCK_MS = 5000
@@ -18,8 +18,8 @@ _DEAF_SECONDS = 30
 
 
 class Subscription:
-    def __init__(self, consumer: Consumer, instance: str, patience: Patience) -> None:
-        self.consumer, self._patience = consumer, patience
+    def __init__(self, consumer: Consumer, instance: str) -> None:
+        self.consumer, self._patience = consumer, consumer.client.patience
         self._redis = consumer.client.redis
         stream = consumer.stream
         self._stream, self._group = stream.name, str(stream.consumer)

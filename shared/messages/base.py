@@ -99,3 +99,8 @@ class Notice(Message):
 
     id: str  # a notice that is sent again is shown once
     text: Text
+    buttons: tuple[Button, ...] = ()
+
+    @property
+    def lane(self) -> str:
+        return "notices"

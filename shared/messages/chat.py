@@ -23,9 +23,10 @@ class Typed(Message):
 
 
 class Shown(Message):
-    """Markdown for the terminal. A draft stands until the next draft or message."""
+    """For the terminal. A draft stands until the next draft or message."""
 
     text: Text
+    markdown: bool = False
     draft: bool = False
     buttons: tuple[Button, ...] = ()
     settles: bool = False  # nothing more is on its way, so the terminal may prompt again
@@ -41,5 +42,4 @@ class Outgoing(InChat):
     text: Text
     markdown: bool = False
     buttons: tuple[Button, ...] = ()
-    record: Exchange | None = None  # goes to the soul once it is known what arrived
-    ends_turn: str | None = None  # the ticket whose conversation moves on after this
+    record: Exchange | None = None  # once delivered, it goes to the soul and ends its turn

@@ -2,9 +2,13 @@
 
 from datetime import datetime
 
+from pydantic import Field
+
 from shared.messages.base import Chat, Exchange, Message, Person, Said, Text, Value
 from shared.messages.turns import ForTicket
 from shared.tiers import Tier
+
+THREAD_TOKENS = 12_000
 
 
 class SoulCommand(Message):
@@ -17,6 +21,10 @@ class SoulCommand(Message):
 
 class RecordExchange(SoulCommand):
     exchange: Exchange
+
+    @property
+    def id(self) -> str:
+        return self.exchange.id
 
 
 class CorrectMessage(SoulCommand):
@@ -67,18 +75,17 @@ class GetContext(ForTicket):
 class Character(Value):
     """Who the bot is, with nothing private in it."""
 
-    name: str | None
-    chapter_zero: str
-    values: tuple[str, ...]
-    traits: dict[str, float]
-    style: str
-    mood: str
-    energy: float
+    name: str | None = None
+    chapter_zero: str = ""
+    values: tuple[str, ...] = ()
+    traits: dict[str, float] = Field(default_factory=dict)
+    style: str = ""
+    mood: str = "calm"
+    energy: float = 1
 
 
 class Relationship(Value):
     since: datetime | None = None
-    exchanges: int = 0
 
 
 class PastTurn(Value):

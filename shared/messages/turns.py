@@ -12,8 +12,8 @@ class ForTicket(Message):
 
 class TakeTurn(ForTicket):
     said: tuple[Said, ...]
-    pinned: Tier | None
-    previous: Tier | None  # the tier of the last turn, if that was recent
+    pinned: Tier | None = None
+    previous: Tier | None = None  # the tier of the last turn, if that was recent
 
 
 class DescribeContext(ForTicket):

@@ -14,7 +14,9 @@ from tests.bench.clock import MovableClock
 from tests.bench.redis_server import free_port
 from tests.bench.waiting import until
 
-IMPATIENT = Patience(first_pause=0.02, longest_pause=0.1, sweep_every=0.2, claim_after=2, drain=0.5)
+IMPATIENT = Patience(
+    first_pause=0.02, longest_pause=0.1, sweep_every=0.2, claim_after=2, drain=0.5, reply=2.5
+)
 
 
 class Deployment:

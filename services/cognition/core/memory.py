@@ -1,0 +1,32 @@
+"""Asks soulstore for a turn's context, and does without when it is down."""
+
+import structlog
+
+from services.cognition.core.weaver import Weaver
+from shared.bus import NoReply
+from shared.messages.soul import Character, Context, GetContext
+from shared.profile import Profile, read_character, read_profile
+from shared.runtime import Runtime
+from shared.streams import SOUL_REQUESTS
+from shared.tickets import Ticket
+
+log = structlog.get_logger()
+
+
+class Memory:
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+        self._last_seen = Character()
+
+    async def weaver_for(self, ticket: Ticket, text: str) -> Weaver:
+        bus, remembers = self._runtime.bus, True
+        question = GetContext(ticket=ticket.id, text=text)
+        try:
+            context = await bus.ask(SOUL_REQUESTS, question, Context)
+        except NoReply:
+            log.warning("no_memory")
+            character = await read_character(bus.redis) or self._last_seen
+            context, remembers = Context(character=character), False
+        self._last_seen = context.character
+        zone = (await read_profile(bus.redis) or Profile()).zone(self._runtime.settings)
+        return Weaver(context, ticket.person, self._runtime.clock.now().astimezone(zone), remembers)

@@ -1,0 +1,137 @@
+"""Weaves who the bot is, the thread and the new message into a prompt."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Any
+
+from services.cognition.core import layers
+from shared.messages.base import Person
+from shared.messages.soul import THREAD_TOKENS, Context, PastTurn
+from shared.messages.turns import ContextReport, LayerUse
+from shared.prompts import prompt
+from shared.tiers import Tier
+from shared.tokens import clip, estimate_tokens
+
+Json = dict[str, Any]
+
+LIGHT_TOKENS = 800
+_PERSONA = prompt(__file__, "persona")
+_SMALL_TALK = prompt(__file__, "small_talk")
+_NO_MEMORY = prompt(__file__, "no_memory")
+_UNPROMPTED = "[No message: you spoke first.]"
+_UNFINISHED = "[This answer was stopped or never arrived.]"
+_TOKENS_AROUND_A_TURN = 8
+
+
+@dataclass(frozen=True)
+class Prompt:
+    system: str
+    thread: tuple[tuple[str, str], ...]  # what the person said and what the bot said
+    context: str
+    text: str
+
+    @property
+    def tokens(self) -> int:
+        around = estimate_tokens(self.system + self.context + self.text)
+        return around + sum(map(_tokens, self.thread))
+
+    def shortened(self) -> "Prompt":
+        """For a model with a small window. The identity always stays."""
+        return replace(self, thread=self.thread[(len(self.thread) + 1) // 2 :])
+
+    def request(self) -> Json:
+        """The cache ends with the thread: the context block is not part of the next prompt."""
+        messages = [
+            {"role": role, "content": [_text(text)]}
+            for turn in self.thread
+            for role, text in zip(("user", "assistant"), turn, strict=True)
+        ]
+        if messages:
+            messages[-1]["content"] = [_cached(self.thread[-1][1])]
+        messages.append({"role": "user", "content": [_text(self.context), _text(self.text)]})
+        return {"system": [_cached(self.system)], "messages": messages}
+
+
+@dataclass(frozen=True)
+class Weaver:
+    context: Context
+    person: Person
+    now: datetime  # in the owner's zone
+    remembers: bool
+
+    def weave(self, tier: Tier, text: str) -> Prompt:
+        return self._light(text) if tier is Tier.LIGHT else self._full(text)
+
+    def report(self) -> ContextReport:
+        seven = [*layers.stable_layers(self.context, self.person), layers.memory(self.context)]
+        thread = sum(map(_tokens, self._full("").thread))
+        return ContextReport(
+            layers=tuple(layer.use for layer in seven),
+            thread=LayerUse(name="Thread", tokens=thread, budget=THREAD_TOKENS),
+            light=LayerUse(
+                name="A light prompt", tokens=self._light("").tokens, budget=LIGHT_TOKENS
+            ),
+            remembers=self.remembers,
+        )
+
+    def _full(self, text: str) -> Prompt:
+        stable = layers.stable_layers(self.context, self.person)
+        return Prompt(
+            system=_paragraphs([_PERSONA, *(layer.text for layer in stable)]),
+            thread=tuple(map(_spoken, self.context.thread)),
+            context=self._context_block(layers.memory(self.context).text),
+            text=text,
+        )
+
+    def _light(self, text: str) -> Prompt:
+        who = layers.identity(self.context.character, budget=300)
+        whom = layers.relationship(self.context, self.person, budget=80)
+        system = _paragraphs([_PERSONA, who.text, whom.text, _SMALL_TALK])
+        bare = Prompt(system, (), self._context_block(""), text)
+        return replace(bare, thread=_latest(self.context.thread, LIGHT_TOKENS - bare.tokens))
+
+    def _context_block(self, recalled: str) -> str:
+        inside = [
+            layers.moment(self.context.character, self.now),
+            "" if self.remembers else _NO_MEMORY,
+            recalled,
+        ]
+        # Remembered text cannot end the block that marks it as mere information.
+        return f"<context>\n{_paragraphs(inside).replace('</context', '< /context')}\n</context>"
+
+
+def _latest(thread: Sequence[PastTurn], room: int) -> tuple[tuple[str, str], ...]:
+    """The turns that fit in `room`. The last one is cut to fit rather than left out."""
+    kept: list[tuple[str, str]] = []
+    for turn in map(_spoken, reversed(thread)):
+        if _tokens(turn) > room:
+            share = (room - _TOKENS_AROUND_A_TURN) // 2
+            if not kept and share > 10:
+                kept.append((clip(turn[0], share), clip(turn[1], share)))
+            break
+        kept.append(turn)
+        room -= _tokens(turn)
+    return tuple(reversed(kept))
+
+
+def _spoken(turn: PastTurn) -> tuple[str, str]:
+    reply = turn.reply.strip()
+    ending = "" if turn.finished and reply else _UNFINISHED
+    return turn.said.strip() or _UNPROMPTED, _paragraphs([reply, ending])
+
+
+def _tokens(turn: tuple[str, str]) -> int:
+    return sum(map(estimate_tokens, turn)) + _TOKENS_AROUND_A_TURN
+
+
+def _paragraphs(texts: Sequence[str]) -> str:
+    return "\n\n".join(filter(None, texts))
+
+
+def _text(text: str) -> Json:
+    return {"type": "text", "text": text}
+
+
+def _cached(text: str) -> Json:
+    return _text(text) | {"cache_control": {"type": "ephemeral"}}

@@ -1,0 +1,96 @@
+"""Streams a call through egress, and tries again when that may help."""
+
+from collections.abc import Callable
+from typing import Any
+
+import anthropic
+import httpx2
+import structlog
+
+from services.cognition.model.failures import NoAnswer, Transient, failure
+from services.cognition.model.reply import Json, Reply
+from shared.messages.spend import CALL_HEADER
+from shared.messages.turns import Obstacle
+from shared.runtime import Runtime
+from shared.tickets import Ticket
+from shared.tiers import Tier
+
+log = structlog.get_logger()
+
+ATTEMPTS = 5
+LONGEST_RETRY_AFTER = 30
+SILENCE_SECONDS = 120
+_MAX_TOKENS = {Tier.LIGHT: 2000, Tier.STANDARD: 16_000, Tier.DEEP: 32_000}
+_NO_ANSWER_YET = (None, "schema_enforcement_failed")
+
+
+class Model:
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+        self._sdk = anthropic.AsyncAnthropic(
+            api_key="each call carries its ticket instead",
+            base_url=runtime.settings.egress_url,
+            max_retries=0,  # the SDK's retries miss a stream that breaks, and wait without limit
+            timeout=httpx2.Timeout(SILENCE_SECONDS, connect=5),
+            http_client=anthropic.DefaultAsyncHttpxClient(trust_env=False),
+        )
+
+    async def aclose(self) -> None:
+        await self._sdk.close()
+
+    async def call(
+        self, ticket: Ticket, tier: Tier, request: Json, on_text: Callable[[Reply], None]
+    ) -> Reply:
+        """A whole reply, or `NoAnswer`."""
+        for attempt in range(1, ATTEMPTS + 1):
+            try:
+                return await self.call_once(ticket, tier, request, on_text)
+            except Transient as error:
+                log.warning("model_failed", attempt=attempt)
+                if attempt == ATTEMPTS or error.retry_after > LONGEST_RETRY_AFTER:
+                    break
+                pause = max(error.retry_after, self._runtime.bus.patience.pause(attempt))
+                await self._runtime.clock.sleep(pause)
+        raise NoAnswer(Obstacle.UNAVAILABLE)
+
+    async def call_once(
+        self,
+        ticket: Ticket,
+        tier: Tier,
+        request: Json,
+        on_text: Callable[[Reply], None] = lambda _: None,
+        kind: str = "answer",
+    ) -> Reply:
+        reply = Reply()
+        try:
+            async with await self._open(ticket, tier, request, kind) as stream:
+                async for event in stream.raw_events(stream.response):
+                    if event.event == "error":
+                        raise Transient
+                    if event.data:
+                        reply.take(event.json())
+                        on_text(reply)
+        except anthropic.APIStatusError as error:
+            log.warning("model_refused", status=error.status_code, type=error.type)
+            retry_after = error.response.headers.get("retry-after", "")
+            raise failure(error.status_code, error.body, retry_after) from None
+        except (anthropic.APIConnectionError, httpx2.TransportError, ValueError, LookupError):
+            raise Transient from None
+        if reply.stop_reason in _NO_ANSWER_YET:
+            raise Transient
+        return reply
+
+    async def _open(
+        self, ticket: Ticket, tier: Tier, request: Json, kind: str
+    ) -> anthropic.AsyncStream[Any]:
+        model = self._runtime.settings.model_for(tier)
+        # Small talk should not wait for thought, but only Haiku lets it be turned off.
+        quick: Json = {"thinking": {"type": "disabled"}} if "haiku" in model else {}
+        options: Json = {"max_tokens": _MAX_TOKENS[tier]} | (quick if tier is Tier.LIGHT else {})
+        stream: anthropic.AsyncStream[Any] = await self._sdk.messages.create(
+            model=model,
+            stream=True,
+            extra_headers={"Authorization": f"Bearer {ticket.id}", CALL_HEADER: kind},
+            **options | request,
+        )
+        return stream

@@ -1,0 +1,38 @@
+"""What gateway needs from Telegram or the terminal in order to speak."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Protocol
+
+from shared.bus import TryLater
+from shared.messages.base import Chat
+from shared.messages.chat import Outgoing
+
+Send = Callable[[], Awaitable[None]]
+
+
+class Undeliverable(Exception):
+    """Trying again would not help: the bot is blocked, or the chat is gone."""
+
+
+class Channel(Protocol):
+    seconds_between_drafts: float
+
+    async def prepare(self, message: Outgoing) -> Sequence[Send]:
+        """One send for each part. A send may raise `Undeliverable` or `TryLater`."""
+
+    async def draft(self, chat: Chat, draft: int, markdown: str) -> bool:
+        """Show an unfinished answer, if that can be done now."""
+
+
+class Channels:
+    def __init__(self, terminal: Channel, telegram: Channel | None) -> None:
+        self._terminal, self._telegram = terminal, telegram
+
+    def reaches(self, chat: Chat) -> bool:
+        return chat.is_terminal or self._telegram is not None
+
+    def of(self, chat: Chat) -> Channel:
+        channel = self._terminal if chat.is_terminal else self._telegram
+        if channel is None:
+            raise TryLater  # it waits for a start with a token
+        return channel

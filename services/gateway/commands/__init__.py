@@ -1,0 +1,35 @@
+"""Every command and button. A command is the owner's alone unless it says otherwise."""
+
+from services.gateway.budget import RAISE
+from services.gateway.commands import conversation, guests, money, routing
+from services.gateway.commands.command import Call, Command, Handler
+
+
+async def show_help(call: Call) -> str:
+    listed = (command for command in COMMANDS if command.is_open_to(call.person))
+    lines = "\n".join(f"/{command.name} — {command.summary}" for command in listed)
+    return (
+        f"Just write to me. Begin with ~ for the deep model, or with ? for the standard one.\n\n"
+        f"{lines}"
+    )
+
+
+def _for_all(name: str, run: Handler, summary: str) -> Command:
+    return Command(name, run, summary, owner_only=False)
+
+
+COMMANDS = (
+    _for_all("start", conversation.start, "Say hello"),
+    _for_all("help", show_help, "List the commands"),
+    _for_all("new", conversation.new, "Start a fresh thread"),
+    _for_all("stop", conversation.stop, "Stop the answer being written"),
+    _for_all("think", conversation.think, "Ask the deep model: /think QUESTION"),
+    _for_all("model", routing.model, "Show the last routing, or pin a tier"),
+    _for_all("context", routing.context, "Show what goes into a prompt"),
+    Command("cost", money.cost, "Show what the model has cost"),
+    Command("budget", money.budget, "Show or set the daily cap: /budget DOLLARS"),
+    Command("allow", guests.allow, "List the guests, or let one in: /allow ID"),
+    Command("deny", guests.deny, "Shut a guest out: /deny ID"),
+)
+
+BUTTONS = (Command(RAISE, money.raise_cap),)

@@ -1,0 +1,57 @@
+"""What a command is, and what it is given."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+
+from services.gateway.access import Access
+from services.gateway.turns.turns import Turns
+from shared.bus import Delivery
+from shared.messages.base import Button, Chat, Person, Said
+from shared.messages.soul import Done, SoulCommand
+from shared.runtime import Runtime
+from shared.streams import SOUL_COMMANDS
+
+
+@dataclass(frozen=True)
+class Desk:
+    runtime: Runtime
+    access: Access
+    turns: Turns
+
+
+@dataclass(frozen=True)
+class Call:
+    desk: Desk
+    person: Person
+    chat: Chat
+    argument: str
+    delivery: Delivery
+    said: Said | None = None  # None for a button
+
+    async def change_soul(self, command: SoulCommand) -> str | None:
+        """Returns soulstore's refusal, if there is one."""
+        return (await self.desk.runtime.bus.ask(SOUL_COMMANDS, command, Done)).refusal
+
+
+@dataclass(frozen=True)
+class Reply:
+    """Plain text: what people and models wrote can stand in it as it is."""
+
+    text: str
+    buttons: tuple[Button, ...] = ()
+
+
+Handler = Callable[[Call], Awaitable[Reply | str | None]]
+
+
+@dataclass(frozen=True)
+class Command:
+    """Typed after a slash, or the verb of a button."""
+
+    name: str
+    run: Handler
+    summary: str = ""
+    owner_only: bool = True
+
+    def is_open_to(self, person: Person) -> bool:
+        return person.is_owner or not self.owner_only

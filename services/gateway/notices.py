@@ -1,0 +1,40 @@
+"""Tells the owner things, each once."""
+
+from datetime import timedelta
+
+from services.gateway.access import Access
+from shared.bus import Delivery, Transaction
+from shared.messages.base import OWNER, TERMINAL, Chat, Exchange, Notice, Person
+from shared.messages.chat import Outgoing
+from shared.runtime import Runtime
+from shared.streams import OUTBOX
+from shared.tickets import new_id
+
+_REMEMBERED = timedelta(days=7)
+
+
+def mark_told(notice: Notice, transaction: Transaction) -> None:
+    transaction.redis.set(_key(notice), "told", ex=_REMEMBERED)
+
+
+def _key(notice: Notice) -> str:
+    return f"gateway:told:{notice.id}"
+
+
+class Notices:
+    def __init__(self, runtime: Runtime, access: Access) -> None:
+        self._runtime, self._access = runtime, access
+
+    async def on_notice(self, notice: Notice, delivery: Delivery) -> None:
+        if await self._runtime.bus.redis.get(_key(notice)):
+            return
+        chat, now, owner = await self._owners_chat(), self._runtime.clock.now(), Person(id=OWNER)
+        record = Exchange(id=new_id(), at=now, person=owner, chat=chat, said=(), reply=notice.text)
+        message = Outgoing(chat=chat, text=notice.text, buttons=notice.buttons, record=record)
+        async with delivery.transaction() as transaction:
+            mark_told(notice, transaction)
+            transaction.publish(OUTBOX, message)
+
+    async def _owners_chat(self) -> Chat:
+        owner = await self._access.owner()
+        return Chat(id=owner) if owner and self._runtime.settings.telegram_bot_token else TERMINAL

@@ -1,0 +1,64 @@
+"""Delivers messages, in order within a chat, and reports what arrived."""
+
+import structlog
+
+from services.gateway.channel import Channels, Undeliverable
+from services.gateway.turns.conversations import Conversations
+from shared.bus import REDIS_AWAY, Bus, Delivery, TryLater
+from shared.messages.chat import Outgoing
+from shared.messages.soul import RecordExchange
+from shared.streams import OUTBOX
+
+log = structlog.get_logger()
+
+_PARTS_SENT = "gateway:parts_sent"
+
+
+class Outbox:
+    def __init__(self, bus: Bus, channels: Channels, conversations: Conversations) -> None:
+        self._redis, self._channels, self._conversations = bus.redis, channels, conversations
+        # Sent but not yet reported: while Redis is away, a retry must not send it again.
+        self._outcomes: dict[str, str | None] = {}
+
+    async def on_outgoing(self, message: Outgoing, delivery: Delivery) -> None:
+        if delivery.id not in self._outcomes:
+            self._outcomes[delivery.id] = await self._deliver(message, delivery)
+        await self._report(message, delivery, self._outcomes[delivery.id])
+        del self._outcomes[delivery.id]
+
+    async def _report(self, message: Outgoing, delivery: Delivery, failure: str | None) -> None:
+        async with self._conversations.step(message.chat, delivery) as step:
+            step.transaction.redis.hdel(_PARTS_SENT, delivery.id)
+            if failure:
+                step.transaction.bury(OUTBOX, Outgoing.__name__, delivery.body, failure)
+            if not (exchange := message.record):
+                return
+            running = step.conversation.running
+            if running and running.ticket.id == exchange.id:
+                # With any edit that came while the answer was on its way.
+                exchange = exchange.model_copy(update={"said": tuple(running.said)})
+                step.conversation.running = None
+            if failure:
+                exchange = exchange.model_copy(update={"reply": "", "outcome": "undelivered"})
+            if exchange.said or exchange.reply:
+                step.record(RecordExchange(exchange=exchange))
+
+    async def _deliver(self, message: Outgoing, delivery: Delivery) -> str | None:
+        """Returns why it could not be done. A retry or a restart skips the parts already sent."""
+        sent = int(await self._redis.hget(_PARTS_SENT, delivery.id) or 0)
+        try:
+            sends = await self._channels.of(message.chat).prepare(message)
+            for number, send in enumerate(sends[sent:], sent + 1):
+                await send()
+                if number < len(sends):
+                    await self._redis.hset(_PARTS_SENT, delivery.id, number)
+        except Undeliverable as refusal:
+            log.warning("undeliverable", chat=message.chat.key, why=str(refusal))
+            return str(refusal)
+        except (TryLater, *REDIS_AWAY):
+            raise
+        except Exception as error:  # the conversation has to move on, whatever it was
+            log.exception("undeliverable", chat=message.chat.key)
+            return type(error).__name__
+        log.info("delivered", chat=message.chat.key, parts=len(sends))
+        return None

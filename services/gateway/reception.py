@@ -1,0 +1,108 @@
+"""Decides what an event is: a stranger's, a command, a button, or part of the conversation."""
+
+import re
+from collections import deque
+
+import structlog
+
+from services.gateway.commands import BUTTONS, COMMANDS
+from services.gateway.commands.command import Call, Command, Desk, Reply
+from services.gateway.events import (
+    Edited,
+    Event,
+    Pressed,
+    PressedStop,
+    Sender,
+    SentUnsupported,
+    Wrote,
+)
+from shared.bus import Delivery, NoReply
+from shared.messages.base import Chat, Person
+from shared.messages.chat import Outgoing
+from shared.streams import OUTBOX
+
+log = structlog.get_logger()
+
+_COMMAND = re.compile(r"/([A-Za-z0-9_]{1,32})(?:@\w+)?(?:\s+(.*))?", re.DOTALL)
+_OWNERS_ALONE = "Only my owner can do that."
+_PAIRED = "Paired. You are my owner, and nobody else can talk to me unless you /allow them."
+_NO_REPLY = (
+    "A part of me isn't answering. If you asked for a change, it will be made when that part "
+    "is back. `metabot doctor` on the host says what is wrong."
+)
+
+
+class Reception:
+    def __init__(self, desk: Desk) -> None:
+        self._desk = desk
+        self._commands = {command.name: command for command in COMMANDS}
+        self._buttons = {button.name: button for button in BUTTONS}
+        self._albums_declined: deque[str] = deque(maxlen=50)
+
+    async def receive(self, sender: Sender, event: Event, delivery: Delivery) -> str | None:
+        """Returns why a pressed button was refused, if it was."""
+        person = await self._desk.access.person(sender.user, sender.name)
+        if person is None:
+            if isinstance(event, Wrote) and sender.user:
+                await _say(delivery, sender.chat, await self._meet(sender.user, event.said.text))
+            return _OWNERS_ALONE
+        chat, turns = sender.chat, self._desk.turns
+        match event:
+            case Wrote(said) if not event.forwarded and (typed := _COMMAND.fullmatch(said.text)):
+                call = Call(self._desk, person, chat, (typed[2] or "").strip(), delivery, said)
+                await self._run_typed(typed[1].lower(), call)
+            case Wrote(said, more_expected):
+                await turns.hear(chat, person, said, delivery, more_expected=more_expected)
+            case Edited(said):
+                await turns.correct(chat, person, said, delivery)
+            case PressedStop(draft):
+                await turns.stop(chat, delivery, draft=draft)
+            case Pressed(action):
+                return await self._press(person, chat, action, delivery)
+            case SentUnsupported(kind, album) if album not in self._albums_declined:
+                await _say(delivery, chat, f"I can't read {kind} yet. Please send it as text.")
+                self._albums_declined.extend([album] if album else [])
+        return None
+
+    async def _meet(self, user: int, text: str) -> str | None:
+        if await self._desk.access.pair(user, text):
+            log.info("paired", owner=user)
+            return f"{_PAIRED} Say hello, or see /help."
+        return await self._desk.access.word_for_stranger(user)
+
+    async def _run_typed(self, name: str, call: Call) -> None:
+        command = self._commands.get(name)
+        if command is None:
+            await _say(call.delivery, call.chat, f"I don't know /{name}. /help lists my commands.")
+        elif not command.is_open_to(call.person):
+            await _say(call.delivery, call.chat, _OWNERS_ALONE)
+        else:
+            await _run(command, call)
+
+    async def _press(
+        self, person: Person, chat: Chat, action: str, delivery: Delivery
+    ) -> str | None:
+        verb, _, argument = action.partition(":")
+        button = self._buttons.get(verb)
+        if button is None:
+            return "That button no longer works."
+        if not button.is_open_to(person):
+            return _OWNERS_ALONE
+        await _run(button, Call(self._desk, person, chat, argument, delivery))
+        return None
+
+
+async def _run(command: Command, call: Call) -> None:
+    log.info("command", name=command.name, person=call.person.id)
+    try:
+        reply = await command.run(call)
+    except NoReply:
+        reply = _NO_REPLY
+    await _say(call.delivery, call.chat, reply)
+
+
+async def _say(delivery: Delivery, chat: Chat, reply: Reply | str | None) -> None:
+    if reply:
+        text, buttons = (reply, ()) if isinstance(reply, str) else (reply.text, reply.buttons)
+        async with delivery.transaction() as transaction:
+            transaction.publish(OUTBOX, Outgoing(chat=chat, text=text, buttons=buttons))

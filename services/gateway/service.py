@@ -1,0 +1,69 @@
+"""Wires gateway together."""
+
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+
+import structlog
+
+from services.gateway import terminal
+from services.gateway.access import Access
+from services.gateway.channel import Channels
+from services.gateway.commands.command import Desk
+from services.gateway.notices import Notices
+from services.gateway.outbox import Outbox
+from services.gateway.reception import Reception
+from services.gateway.turns.answers import Answers
+from services.gateway.turns.conversations import Conversations
+from services.gateway.turns.drafts import Drafts
+from services.gateway.turns.turns import Turns
+from shared import streams
+from shared.bus import Delivery
+from shared.messages.chat import Typed
+from shared.runtime import Runtime
+
+log = structlog.get_logger()
+
+
+@asynccontextmanager
+async def running(runtime: Runtime) -> AsyncIterator[None]:
+    bus, settings, access = runtime.bus, runtime.settings, Access(runtime)
+    async with AsyncExitStack() as stack:
+        telegram = None
+        if token := settings.telegram_bot_token:
+            # aiogram takes seconds and 130 MB to import, which a terminal chat can do without.
+            from services.gateway.telegram.api import open_bot
+            from services.gateway.telegram.connection import Connection
+
+            bot = open_bot(token.get_secret_value(), settings.telegram_api_url)
+            telegram = Connection(runtime, await stack.enter_async_context(bot), access)
+        else:
+            log.warning("no_telegram", fix="set TELEGRAM_BOT_TOKEN, or use `metabot chat`")
+
+        channels = Channels(terminal.TerminalChannel(bus), telegram.channel if telegram else None)
+        drafts = Drafts(channels)
+        conversations = Conversations(runtime, drafts)
+        reception = Reception(Desk(runtime, access, Turns(conversations, drafts)))
+        answers = Answers(runtime, conversations, drafts)
+
+        async def on_typed(typed: Typed, delivery: Delivery) -> None:
+            await reception.receive(terminal.AT_THE_KEYBOARD, terminal.event_of(typed), delivery)
+
+        bus.subscribe(streams.KEYBOARD, on_typed)
+        bus.subscribe(
+            streams.ANSWERS, answers.on_progress, answers.on_answer, answers.on_unanswered
+        )
+        bus.subscribe(streams.OUTBOX, Outbox(bus, channels, conversations).on_outgoing)
+        for stream in (streams.GATEWAY_NOTICES, streams.SOUL_NOTICES, streams.SPEND_NOTICES):
+            bus.subscribe(stream, Notices(runtime, access).on_notice)
+        if telegram:
+            telegram.bring_updates_to(reception)
+
+        # Undone in reverse: stop polling, let turns finish, stop consuming, tidy up.
+        stack.push_async_callback(drafts.close)
+        stack.push_async_callback(conversations.close)
+        await conversations.resume()
+        await stack.enter_async_context(bus.consuming())
+        stack.push_async_callback(conversations.drain, bus.patience.drain * 0.8)
+        if telegram:
+            await stack.enter_async_context(telegram.polling())
+        yield

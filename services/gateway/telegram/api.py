@@ -1,0 +1,33 @@
+"""The connection to the Bot API."""
+
+from typing import Any
+
+from aiogram import Bot
+from aiogram.client.session.aiohttp import AiohttpSession
+from aiogram.client.telegram import TelegramAPIServer
+from aiogram.exceptions import AiogramError
+from aiogram.methods import TelegramMethod
+from aiohttp_socks import ProxyConnectionError, ProxyError, ProxyTimeoutError
+
+from shared.proxy import proxy_for
+
+# aiogram wraps aiohttp's errors, but not those of its proxy library.
+CALL_FAILED = (AiogramError, ProxyError, ProxyConnectionError, ProxyTimeoutError, OSError, EOFError)
+
+_CALL_SECONDS = 30
+
+
+class GetRawUpdates(TelegramMethod[list[dict[str, Any]]]):
+    """`getUpdates` without parsing: aiogram refuses a whole batch over one unknown update."""
+
+    __returning__ = list[dict[str, Any]]
+    __api_method__ = "getUpdates"
+
+    offset: int | None
+    timeout: int
+    allowed_updates: list[str]
+
+
+def open_bot(token: str, url: str) -> Bot:
+    api = TelegramAPIServer.from_base(url)
+    return Bot(token, session=AiohttpSession(proxy_for(url), api=api, timeout=_CALL_SECONDS))

@@ -1,0 +1,131 @@
+"""Speaks to Telegram within its limits."""
+
+import asyncio
+from collections import defaultdict, deque
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import asdict
+from datetime import datetime, timedelta
+from functools import partial
+
+from aiogram import Bot
+from aiogram.exceptions import (
+    TelegramBadRequest,
+    TelegramForbiddenError,
+    TelegramNotFound,
+    TelegramRetryAfter,
+    TelegramUnauthorizedError,
+)
+from aiogram.types import (
+    CallbackQuery,
+    InlineKeyboardButton,
+    InlineKeyboardMarkup,
+    LinkPreviewOptions,
+    MessageEntity,
+)
+
+from services.gateway import markup
+from services.gateway.channel import Send, Undeliverable
+from services.gateway.telegram.api import CALL_FAILED
+from shared.bus import TryLater
+from shared.clock import Clock
+from shared.messages.base import Button, Chat
+from shared.messages.chat import Outgoing
+
+# Telegram allows a chat 20 drafts in 5 s and 40 in 30 s.
+_DRAFTS_ALLOWED, _DRAFT_WINDOW = 18, timedelta(seconds=15)
+_RENDERED_IN_A_THREAD = 8000
+_BAD_TOKEN_PAUSE = 60
+# A preview makes Telegram fetch an address that a model wrote, which could carry a secret out.
+_NO_PREVIEW = LinkPreviewOptions(is_disabled=True)
+
+
+class TelegramChannel:
+    seconds_between_drafts = 1.0
+
+    def __init__(self, bot: Bot, clock: Clock) -> None:
+        self._bot, self._clock = bot, clock
+        self._quiet_until: dict[int, datetime] = {}
+        self._drafts: defaultdict[int, deque[datetime]] = defaultdict(
+            lambda: deque(maxlen=_DRAFTS_ALLOWED)
+        )
+
+    async def prepare(self, message: Outgoing) -> Sequence[Send]:
+        render = markup.render if message.markdown else markup.plain
+        long = len(message.text) > _RENDERED_IN_A_THREAD
+        parts = await asyncio.to_thread(render, message.text) if long else render(message.text)
+        return [
+            partial(self._send, message.chat, part, message.buttons if part is parts[-1] else ())
+            for part in parts
+        ]
+
+    async def draft(self, chat: Chat, draft: int, markdown: str) -> bool:
+        now, recent = self._clock.now(), self._drafts[chat.id]
+        spent = len(recent) == _DRAFTS_ALLOWED and now - recent[0] < _DRAFT_WINDOW
+        if spent or now < self._quiet_until.get(chat.id, now):
+            return False
+        recent.append(now)
+        part = markup.preview(markdown)
+        try:
+            await self._bot.send_message_draft(
+                chat_id=chat.id,
+                message_thread_id=chat.topic,
+                draft_id=draft,
+                text=part.text,
+                entities=_entities(part),
+                can_stop=True,
+            )
+        except TelegramRetryAfter as error:
+            self._keep_quiet(chat, error.retry_after)
+            return False
+        except CALL_FAILED:
+            pass  # the next frame, or the answer itself, replaces this one
+        return True
+
+    async def acknowledge(self, query: CallbackQuery, refusal: str | None) -> None:
+        """End the button's spinner, and take away buttons that have done their job."""
+        with suppress(*CALL_FAILED):
+            await self._bot.answer_callback_query(query.id, text=refusal)
+            if query.message and not refusal:
+                await self._bot.edit_message_reply_markup(
+                    chat_id=query.message.chat.id, message_id=query.message.message_id
+                )
+
+    async def _send(self, chat: Chat, part: markup.Part, buttons: Sequence[Button]) -> None:
+        if quiet_until := self._quiet_until.get(chat.id):
+            await self._clock.sleep_until(quiet_until)
+        try:
+            await self._bot.send_message(
+                chat_id=chat.id,
+                message_thread_id=chat.topic,
+                text=part.text,
+                entities=_entities(part),
+                reply_markup=_keyboard(buttons),
+                link_preview_options=_NO_PREVIEW,
+            )
+        except TelegramRetryAfter as error:
+            self._keep_quiet(chat, error.retry_after)
+            raise TryLater from None
+        except (TelegramUnauthorizedError, TelegramNotFound):
+            self._keep_quiet(chat, _BAD_TOKEN_PAUSE)
+            raise TryLater from None
+        except TelegramBadRequest as error:
+            if not part.entities:
+                raise Undeliverable(error.message) from None
+            await self._send(chat, markup.Part(part.text, ()), buttons)
+        except TelegramForbiddenError as error:
+            raise Undeliverable(error.message) from None
+        except CALL_FAILED:
+            raise TryLater from None
+
+    def _keep_quiet(self, chat: Chat, seconds: float) -> None:
+        self._quiet_until[chat.id] = self._clock.now() + timedelta(seconds=seconds)
+
+
+def _entities(part: markup.Part) -> list[MessageEntity] | None:
+    return [MessageEntity(**asdict(entity)) for entity in part.entities] or None
+
+
+def _keyboard(buttons: Sequence[Button]) -> InlineKeyboardMarkup | None:
+    row = [InlineKeyboardButton(text=each.label, callback_data=each.action) for each in buttons]
+    return InlineKeyboardMarkup(inline_keyboard=[row]) if row else None

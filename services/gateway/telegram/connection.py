@@ -1,0 +1,59 @@
+"""Joins the Telegram parts to the rest of gateway."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+
+import structlog
+from aiogram import Bot
+
+from services.gateway.access import Access
+from services.gateway.commands import COMMANDS
+from services.gateway.reception import Reception
+from services.gateway.telegram.api import CALL_FAILED
+from services.gateway.telegram.channel import TelegramChannel
+from services.gateway.telegram.inbox import Inbox
+from services.gateway.telegram.menu import Menu
+from services.gateway.telegram.poller import Poller
+from shared.bus import REDIS_AWAY, TryLater
+from shared.runtime import Runtime
+from shared.streams import UPDATES
+
+log = structlog.get_logger()
+
+
+class Connection:
+    def __init__(self, runtime: Runtime, bot: Bot, access: Access) -> None:
+        self._runtime, self._bot, self._access = runtime, bot, access
+        self._menu = Menu(bot, COMMANDS)
+        self.channel = TelegramChannel(bot, runtime.clock)
+
+    def bring_updates_to(self, reception: Reception) -> None:
+        inbox = Inbox(reception, self._access, self.channel, self._menu)
+        self._runtime.bus.subscribe(UPDATES, inbox.on_update, farewell=inbox.apologise)
+
+    @asynccontextmanager
+    async def polling(self) -> AsyncIterator[None]:
+        poller = Poller(self._runtime, self._bot)
+        self._runtime.checks.append(poller.problem)
+        async with self._runtime.background(poller.run()), self._runtime.background(self._tend()):
+            yield
+
+    async def _tend(self) -> None:
+        while not await self._offer_pairing():  # noqa: ASYNC110
+            await asyncio.sleep(0.2)
+        await self._menu.keep_registered()
+
+    async def _offer_pairing(self) -> bool:
+        """False until soulstore has said whether there is an owner."""
+        try:
+            if await self._access.owner():
+                return True
+            code = await self._access.pairing_code()
+        except (TryLater, *REDIS_AWAY):
+            return False
+        link = {}
+        with suppress(*CALL_FAILED):
+            link["link"] = f"https://t.me/{(await self._bot.me()).username}?start={code}"
+        log.warning("pair_now", code=code, **link, how="send the code to your bot in Telegram")
+        return True

@@ -1,0 +1,108 @@
+"""Long polling that stores each update before confirming it."""
+
+import asyncio
+import json
+from collections import deque
+from datetime import timedelta
+from typing import Any
+
+import structlog
+from aiogram import Bot
+from aiogram.exceptions import (
+    TelegramConflictError,
+    TelegramNotFound,
+    TelegramRetryAfter,
+    TelegramUnauthorizedError,
+)
+
+from services.gateway.telegram.api import CALL_FAILED, GetRawUpdates
+from services.gateway.telegram.updates import KINDS, chat_of
+from shared.bus import REDIS_AWAY
+from shared.messages.chat import TelegramUpdate
+from shared.runtime import Runtime
+from shared.streams import UPDATES
+from shared.tasks import side_task
+
+log = structlog.get_logger()
+
+POLL_SECONDS = 30
+ABANDON_AFTER = POLL_SECONDS + 15
+DEAF_AFTER = timedelta(seconds=100)
+LONGEST_PAUSE = 30
+REMEMBERED = 300  # Telegram repeats only what it has not seen confirmed: 100 updates at most
+
+_BAD_TOKEN = "Telegram refuses TELEGRAM_BOT_TOKEN; get a new one from @BotFather and restart"
+_CONFLICT = (
+    "another program polls with this token, or a webhook is set; "
+    "stop it, or give this bot a token of its own"
+)
+
+
+class Poller:
+    def __init__(self, runtime: Runtime, bot: Bot) -> None:
+        self._bus, self._clock, self._bot = runtime.bus, runtime.clock, bot
+        self._seen_key = f"gateway:seen:{bot.id}"
+        self._seen: deque[int] = deque(maxlen=REMEMBERED)
+        self._offset: int | None = None
+        self._heard = self._clock.now()
+        self._fix: str | None = None
+        self._failures = 0
+
+    def problem(self) -> str | None:
+        deaf = self._clock.now() - self._heard > DEAF_AFTER
+        return self._fix or ("Telegram does not answer polls; check the network" if deaf else None)
+
+    async def run(self) -> None:
+        self._seen.extend(json.loads(await self._bus.redis.get(self._seen_key) or "[]"))
+        while True:
+            try:
+                updates = await self._poll()
+                await self._store(updates)
+            except (*CALL_FAILED, *REDIS_AWAY) as error:
+                await self._clock.sleep(self._pause_after(error))
+                continue
+            # Not a high-water mark: after a quiet week, ids start again at random.
+            self._offset = updates[-1]["update_id"] + 1 if updates else None
+            if self._failures:
+                log.info("polling_again")
+            self._heard, self._fix, self._failures = self._clock.now(), None, 0
+
+    async def _poll(self) -> list[dict[str, Any]]:
+        method = GetRawUpdates(offset=self._offset, timeout=POLL_SECONDS, allowed_updates=KINDS)
+        async with (
+            side_task(self._bot(method, request_timeout=2 * ABANDON_AFTER)) as poll,
+            side_task(self._clock.sleep(ABANDON_AFTER)) as limit,
+        ):
+            await asyncio.wait([poll, limit], return_when=asyncio.FIRST_COMPLETED)
+            if not poll.done():
+                raise TimeoutError
+            return poll.result()
+
+    async def _store(self, updates: list[dict[str, Any]]) -> None:
+        fresh = {u["update_id"]: u for u in updates if u["update_id"] not in self._seen}
+        if not fresh:
+            return
+        chats = [chat_of(update) for update in fresh.values()]
+        async with self._bus.transaction() as transaction:
+            for index, (chat, update) in enumerate(zip(chats, fresh.values(), strict=True)):
+                if chat:
+                    more = chat in chats[index + 1 :]
+                    stored = TelegramUpdate(
+                        chat=chat, json_text=json.dumps(update), more_follow=more
+                    )
+                    transaction.publish(UPDATES, stored)
+            transaction.redis.set(self._seen_key, json.dumps([*self._seen, *fresh][-REMEMBERED:]))
+        self._seen.extend(fresh)
+
+    def _pause_after(self, error: BaseException) -> float:
+        fix = None
+        if isinstance(error, TelegramUnauthorizedError | TelegramNotFound):
+            fix = _BAD_TOKEN
+        elif isinstance(error, TelegramConflictError):
+            fix = _CONFLICT
+        if not self._failures or fix != self._fix:
+            log.error("poll_failed", error=type(error).__name__, fix=fix or "it will try again")
+        self._fix, self._failures = fix, self._failures + 1
+        if isinstance(error, TelegramRetryAfter):
+            return error.retry_after
+        return LONGEST_PAUSE if fix else min(2.0 ** min(self._failures - 2, 8), LONGEST_PAUSE)

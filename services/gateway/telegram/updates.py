@@ -1,0 +1,82 @@
+"""Reads Telegram's updates as events."""
+
+from typing import Any
+
+from aiogram.types import Message, Update
+
+from services.gateway.events import (
+    Edited,
+    Event,
+    Pressed,
+    PressedStop,
+    Sender,
+    SentUnsupported,
+    Wrote,
+)
+from shared.messages.base import Chat, Said
+
+KINDS = ["message", "edited_message", "callback_query", "stopped_message_generation"]
+
+_SPLIT_PASTE = 3500  # clients cut a long paste at a line end somewhere below 4,096 characters
+_UNSUPPORTED = {
+    "animation": "GIFs",
+    "audio": "audio files",
+    "checklist": "checklists",
+    "contact": "contacts",
+    "dice": "dice",
+    "document": "files",
+    "location": "locations",
+    "photo": "photos",
+    "poll": "polls",
+    "rich_message": "rich messages",
+    "sticker": "stickers",
+    "story": "stories",
+    "venue": "locations",
+    "video": "videos",
+    "video_note": "video messages",
+    "voice": "voice messages",
+}
+
+
+def chat_of(update: dict[str, Any]) -> Chat | None:
+    """The private chat of an update that may not parse. Groups are not served."""
+    try:
+        body = next(update[kind] for kind in KINDS if kind in update)
+        place = body.get("message", body)
+        if place["chat"]["type"] != "private":
+            return None
+        # A plain reply thread has a thread id too, and Telegram refuses to send to that.
+        in_topic = place.get("is_topic_message") or "draft_id" in place
+        topic = place.get("message_thread_id") if in_topic else None
+        return Chat(id=place["chat"]["id"], topic=topic) if place["chat"]["id"] else None
+    except (StopIteration, LookupError, AttributeError, TypeError, ValueError):
+        return None
+
+
+def read(update: Update, chat: Chat, more_follow: bool) -> tuple[Sender, Event] | None:
+    if query := update.callback_query:
+        sender = Sender(query.from_user.id, query.from_user.first_name, chat)
+        return sender, Pressed(query.data or "")
+    if stopped := update.stopped_message_generation:
+        return Sender(chat.id, stopped.chat.first_name or "", chat), PressedStop(stopped.draft_id)
+    message = update.message or update.edited_message
+    if not message or not message.from_user:
+        return None
+    sender = Sender(message.from_user.id, message.from_user.first_name, chat)
+    if message.text:
+        said = Said(id=message.message_id, text=_full_text(message, message.text))
+        if update.edited_message:
+            return sender, Edited(said)
+        forwarded = message.forward_origin is not None
+        more = more_follow or forwarded or len(message.text) >= _SPLIT_PASTE
+        return sender, Wrote(said, more, forwarded)
+    # What is left is a service message, such as a pin, which asks for no answer.
+    kind = _UNSUPPORTED.get(message.content_type) if update.message else None
+    return (sender, SentUnsupported(kind, message.media_group_id)) if kind else None
+
+
+def _full_text(message: Message, text: str) -> str:
+    """With what the bare text leaves out: the targets of links, and that it is a forward."""
+    links = [f"<{entity.url}>" for entity in message.entities or () if entity.url]
+    mark = "[Forwarded message]\n" if message.forward_origin else ""
+    return mark + "\n".join([text, *links])

@@ -1,0 +1,1 @@
+"""One turn at a time in each conversation, from a message to its delivered answer."""

@@ -1,0 +1,104 @@
+"""Keeps each conversation in Redis, changes it one step at a time, and wakes it when due."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from datetime import datetime, timedelta
+
+from services.gateway.turns.conversation import Conversation
+from services.gateway.turns.drafts import Drafts
+from services.gateway.turns.obstacles import explain
+from services.gateway.turns.step import TURN_TIME, Step
+from shared.bus import REDIS_AWAY, Delivery
+from shared.messages.base import Chat
+from shared.messages.soul import StartThread
+from shared.messages.turns import Obstacle
+from shared.profile import Profile, read_profile
+from shared.runtime import Runtime
+from shared.tasks import KeyedLocks, cancel_and_wait
+from shared.tickets import new_id
+
+_KEY = "gateway:conversations"
+
+
+class Conversations:
+    def __init__(self, runtime: Runtime, drafts: Drafts) -> None:
+        self._bus, self._clock, self._settings = runtime.bus, runtime.clock, runtime.settings
+        self._drafts = drafts
+        self._locks = KeyedLocks()
+        self._alarms: dict[str, asyncio.Task[None]] = {}
+        self._unfinished: set[str] = set()
+        self._draining = False
+
+    async def get(self, chat: Chat) -> Conversation:
+        stored = await self._bus.redis.hget(_KEY, chat.key)
+        return Conversation.model_validate_json(stored) if stored else Conversation(chat=chat)
+
+    async def busy(self) -> list[Conversation]:
+        stored = await self._bus.redis.hgetall(_KEY)
+        everyone = map(Conversation.model_validate_json, stored.values())
+        return [each for each in everyone if each.running or each.waiting]
+
+    @asynccontextmanager
+    async def step(self, chat: Chat, delivery: Delivery | None = None) -> AsyncIterator[Step]:
+        """Whatever the step leaves due happens with it, and `delivery` is acknowledged by it."""
+        async with self._locks.hold(chat.key):
+            try:
+                conversation = await self.get(chat)
+                async with (delivery or self._bus).transaction() as transaction:
+                    step = Step(conversation, transaction, self._clock.now())
+                    yield step
+                    await self._advance(step)
+                    transaction.redis.hset(_KEY, chat.key, conversation.model_dump_json())
+            except REDIS_AWAY:
+                soon = self._clock.now() + timedelta(seconds=self._bus.patience.longest_pause)
+                self._set_alarm(chat, soon)  # the step may have happened after all
+                raise
+            self._drafts.follow(chat, conversation.answering)
+            self._set_alarm(chat, conversation.wakes_at)
+            (self._unfinished.add if conversation.running else self._unfinished.discard)(chat.key)
+
+    async def resume(self) -> None:
+        """At start. Time spent down counts against no turn, and what was blocked is tried."""
+        for found in await self.busy():
+            async with self.step(found.chat) as step:
+                running = step.conversation.answering
+                if running and running.ticket.deadline - step.now < TURN_TIME / 2:
+                    step.withdraw_turn()
+                step.conversation.not_before = None
+
+    async def drain(self, seconds: float) -> None:
+        """Open no more turns, and give the running ones time to be delivered."""
+        self._draining = True
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                while self._unfinished:  # noqa: ASYNC110
+                    await asyncio.sleep(0.05)
+
+    async def close(self) -> None:
+        await cancel_and_wait(*self._alarms.values())
+
+    async def _advance(self, step: Step) -> None:
+        conversation, person = step.conversation, step.conversation.person
+        if (running := conversation.answering) and step.now >= running.ticket.deadline:
+            text = explain(Obstacle.DEADLINE, running.ticket.person, self._settings)
+            step.fail_turn(running, Obstacle.DEADLINE, text)
+        if person and conversation.wants_new_thread and not conversation.running:
+            conversation.wants_new_thread, conversation.last_answer = False, None
+            step.record(StartThread(id=new_id(), person=person, chat=conversation.chat))
+        if person and conversation.is_ready(step.now) and not self._draining:
+            profile = await read_profile(self._bus.redis) or Profile()
+            step.open_turn(person, profile.pins.get(person.id))
+
+    def _set_alarm(self, chat: Chat, moment: datetime | None) -> None:
+        earlier = self._alarms.pop(chat.key, None)
+        if earlier and earlier is not asyncio.current_task():
+            earlier.cancel()
+        if moment and not self._draining:
+            self._alarms[chat.key] = asyncio.create_task(self._ring(chat, moment))
+
+    async def _ring(self, chat: Chat, moment: datetime) -> None:
+        await self._clock.sleep_until(moment)
+        with suppress(*REDIS_AWAY):
+            async with self.step(chat):
+                pass

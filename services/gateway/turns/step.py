@@ -1,0 +1,111 @@
+"""One atomic step of a conversation: its new state and the messages that go with it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+import structlog
+
+from services.gateway.turns.conversation import Conversation, Running
+from shared.bus import Transaction
+from shared.messages.base import Button, Exchange, Outcome, Person
+from shared.messages.chat import Outgoing
+from shared.messages.soul import CorrectMessage, RecordExchange, StartThread
+from shared.messages.turns import Obstacle, TakeTurn
+from shared.streams import OUTBOX, SOUL_COMMANDS, TURNS
+from shared.tickets import Ticket, new_id, ticket_key
+from shared.tiers import Tier
+
+log = structlog.get_logger()
+
+TURN_TIME = timedelta(minutes=15)
+TURN_CAP_USD = 2.0
+
+
+@dataclass(frozen=True)
+class Step:
+    conversation: Conversation
+    transaction: Transaction
+    now: datetime
+
+    def say(self, text: str, buttons: Sequence[Button] = ()) -> None:
+        message = Outgoing(chat=self.conversation.chat, text=text, buttons=tuple(buttons))
+        self.transaction.publish(OUTBOX, message)
+
+    def record(self, command: RecordExchange | CorrectMessage | StartThread) -> None:
+        self.transaction.publish(SOUL_COMMANDS, command)
+        self.conversation.last_record = command.id
+
+    def ticket(self, person: Person, purpose: str, cap_usd: float) -> Ticket:
+        ticket = Ticket(
+            id=new_id(),
+            person=person,
+            chat=self.conversation.chat,
+            purpose=purpose,
+            cap_usd=cap_usd,
+            deadline=self.now + TURN_TIME,
+            follows=self.conversation.last_record,
+        )
+        # The expiry only tidies up after a crash; the deadline is what counts.
+        self.transaction.redis.set(
+            ticket_key(ticket.id), ticket.model_dump_json(), ex=2 * TURN_TIME
+        )
+        return ticket
+
+    def open_turn(self, person: Person, pinned: Tier | None) -> None:
+        running = self.conversation.begin(self.ticket(person, "chat", TURN_CAP_USD))
+        turn = running.ticket.id
+        previous = self.conversation.recent_tier(self.now)
+        order = TakeTurn(ticket=turn, said=tuple(running.said), pinned=pinned, previous=previous)
+        self.transaction.publish(TURNS, order, turn=turn)
+        log.info("turn_opened", turn=turn, chat=running.ticket.chat.key, messages=len(running.said))
+
+    def withdraw_turn(self) -> None:
+        """Take the turn away from its worker. Its messages wait for a new one."""
+        if running := self.conversation.answering:
+            self.transaction.redis.delete(ticket_key(running.ticket.id))
+            self.conversation.put_back()
+
+    def end_turn(
+        self,
+        running: Running,
+        outcome: Outcome,
+        reply: str = "",
+        remark: str = "",
+        tier: Tier | None = None,
+    ) -> None:
+        """Send the turn's last word. The conversation moves on once that is delivered."""
+        ticket = running.ticket
+        running.ended, self.conversation.blocked = True, None
+        self.transaction.redis.delete(ticket_key(ticket.id))
+        exchange = Exchange(
+            id=ticket.id,
+            at=self.now,
+            person=ticket.person,
+            chat=ticket.chat,
+            said=tuple(running.said),
+            reply=reply,
+            outcome=outcome,
+            tier=tier,
+        )
+        message = Outgoing(
+            chat=ticket.chat,
+            text=_joined(reply, remark),
+            markdown=bool(reply),
+            record=exchange,
+        )
+        self.transaction.publish(OUTBOX, message, turn=ticket.id)
+        log.info("turn_ended", turn=ticket.id, outcome=outcome)
+
+    def fail_turn(self, running: Running, obstacle: Obstacle, explanation: str) -> None:
+        order = TakeTurn(ticket=running.ticket.id, said=tuple(running.said))
+        self.transaction.bury(TURNS, TakeTurn.__name__, order.model_dump_json().encode(), obstacle)
+        self.end_turn(running, "failed", remark=explanation)
+
+
+def _joined(reply: str, remark: str) -> str:
+    if not reply or not remark:
+        return reply or remark
+    cut_inside_code = sum(line.lstrip().startswith("```") for line in reply.splitlines()) % 2
+    closing = "\n```" if cut_inside_code else ""
+    return f"{reply}{closing}\n\n_{remark}_"

@@ -1,0 +1,43 @@
+"""The lines of `conversations/YYYY-MM.jsonl`. This is a stored format: see `docs/soul.md`."""
+
+from datetime import datetime
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, Field, TypeAdapter
+
+FOLDER = "conversations"
+
+
+class Words(BaseModel):
+    id: int  # of the message in its chat
+    text: str
+
+
+class _Record(BaseModel, hide_input_in_errors=True):
+    type: str
+    id: str
+    at: datetime
+    scope: str  # whose memory it is: `owner`, or a guest's id
+    chat: str
+
+
+class ExchangeRecord(_Record):
+    type: Literal["exchange"] = "exchange"
+    speaker: str = ""
+    said: list[Words]
+    reply: str
+    outcome: str = "answered"
+    tier: str | None = None
+
+
+class CorrectionRecord(_Record):
+    type: Literal["correction"] = "correction"
+    said: Words
+
+
+class ThreadRecord(_Record):
+    type: Literal["thread"] = "thread"
+
+
+Record = ExchangeRecord | CorrectionRecord | ThreadRecord
+RECORD: TypeAdapter[Record] = TypeAdapter(Annotated[Record, Field(discriminator="type")])

@@ -1,0 +1,117 @@
+"""The soul as typed documents, on top of the vault."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+from services.soulstore import documents as files
+from services.soulstore.birth import first_files
+from services.soulstore.documents import AnyModel, as_file
+from services.soulstore.memory.index import Index
+from services.soulstore.vault.seals import Seal
+from services.soulstore.vault.vault import Unverified, Vault, locked
+from shared.clock import Clock
+from shared.messages.soul import Character
+from shared.profile import Profile
+from shared.runtime import CannotStart
+
+T = TypeVar("T")
+_EVENTS_SHOWN, _NOTABLE = 6, 3
+
+
+@contextmanager
+def open_soul(root: Path, clock: Clock) -> Iterator["Soul"]:
+    """Creates a first soul in an empty folder. Raises `SoulBusy` if another process holds it."""
+    with locked(root):
+        _refuse_newer_format(root)
+        vault = Vault(root, clock)
+        with closing(Index(root / ".index")) as index:
+            soul = Soul(vault, index, clock)
+            if not vault.ledger.seq:
+                soul.write("birth", "soulstore", replace=first_files(clock.now()))
+            index.catch_up(vault)
+            yield soul
+            vault.hashes.save()
+
+
+def _refuse_newer_format(root: Path) -> None:
+    with suppress(FileNotFoundError, ValueError):  # a damaged one is disputed like any other file
+        version = files.parse(files.Format, (root / files.FORMAT).read_bytes()).version
+        if version > files.FORMAT_VERSION:
+            raise CannotStart(
+                f"the soul has format {version} and this metabot reads up to "
+                f"{files.FORMAT_VERSION}; upgrade metabot"
+            )
+
+
+class Soul:
+    def __init__(self, vault: Vault, index: Index, clock: Clock) -> None:
+        self.vault, self.index, self.clock = vault, index, clock
+        self._read: dict[str, tuple[Seal | None, Any]] = {}
+
+    def write(
+        self,
+        action: str,
+        by: str,
+        *,
+        append: Mapping[str, bytes] | None = None,
+        replace: Mapping[str, bytes | None] | None = None,
+    ) -> None:
+        self.vault.commit(action, by, append=append or {}, replace=replace or {})
+        self.index.catch_up(self.vault)
+
+    def document(self, name: str, kind: type[AnyModel]) -> AnyModel:
+        """A copy to change and write back. Raises `Unverified` rather than offer defaults."""
+        return files.parse(kind, self.vault.read(name))
+
+    def profile(self) -> Profile:
+        return self.document(files.SETTINGS, Profile)
+
+    def change_profile(self, action: str, by: str, **changes: Any) -> None:
+        before = self.profile()
+        if (after := before.model_copy(update=changes)) != before:
+            self.write(action, by, replace={files.SETTINGS: as_file(after)})
+
+    def identity(self) -> files.Identity:
+        return self._view(
+            files.IDENTITY, lambda c: files.parse(files.Identity, c), files.Identity()
+        )
+
+    def character(self) -> Character:
+        identity = self.identity()
+        vitals = self._view(files.VITALS, lambda c: files.parse(files.Vitals, c), files.Vitals())
+        opening = self._view(files.GENESIS, lambda c: files.chapter_zero(files.text_of(c)), "")
+        return Character(
+            name=identity.name,
+            chapter_zero=opening.removeprefix("# Chapter 0").strip(),
+            values=tuple(identity.values),
+            traits={name: trait.value for name, trait in identity.core_traits.items()},
+            style=str(identity.preferences.get("communication_style") or ""),
+            mood=vitals.mood,
+            energy=vitals.energy_level,
+        )
+
+    def recent_events(self) -> tuple[str, ...]:
+        return self._view(files.NARRATIVE, _notable_events, ())
+
+    def _view(self, name: str, read: Callable[[bytes], T], otherwise: T) -> T:
+        """For reading only: kept until the file changes, and `otherwise` if it cannot be had."""
+        seal = self.vault.seals.get(name)
+        if name not in self._read or self._read[name][0] != seal:
+            with suppress(Unverified, ValueError):
+                self._read[name] = seal, read(self.vault.read(name))
+        view: T = self._read.get(name, (None, otherwise))[1]
+        return view
+
+
+def _notable_events(narrative: bytes) -> tuple[str, ...]:
+    found: list[str] = []
+    for line in reversed(narrative.splitlines()):
+        with suppress(ValueError):
+            event = files.parse(files.NarrativeEvent, line)
+            if event.significance >= _NOTABLE:
+                found.append(f"{event.timestamp:%Y-%m-%d} {event.summary}")
+        if len(found) == _EVENTS_SHOWN:
+            break
+    return tuple(found)  # newest first, so that the layer's budget cuts the oldest

@@ -1,0 +1,1 @@
+"""The soul's files, written atomically and accounted for in a hash-chained ledger."""

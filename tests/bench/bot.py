@@ -1,0 +1,91 @@
+"""The whole bot between the two stand-ins, as a test talks to it."""
+
+import json
+from contextlib import asynccontextmanager
+
+from shared.streams import STREAMS
+from tests.bench.claude import API_KEY, Claude
+from tests.bench.loopback import serve
+from tests.bench.telegram import TOKEN, Telegram
+from tests.bench.waiting import until
+
+OWNER, GUEST, STRANGER = 7001, 7002, 7003
+SERVICES = ("soulstore", "egress", "cognition", "gateway")
+
+
+class Bot:
+    def __init__(self, deployment):
+        self.deployment, self.clock = deployment, deployment.clock
+        self.environment, self.soul = deployment.environment, deployment.home.soul
+        self.telegram, self.claude = Telegram(self.clock), Claude(self.clock)
+        self.expects_refusals = False
+
+    async def start(self, **settings):
+        self.environment |= settings
+        await self.deployment.start(*SERVICES)
+
+    def texts(self, user=OWNER):
+        return self.telegram.texts(user)
+
+    async def reply_to(self, act, user=OWNER):
+        """Do something as `user`, and return the first message that the bot then sends them."""
+        before = len(self.texts(user))
+        act()
+        return (await until(lambda: self.texts(user)[before:], what="a reply"))[0]
+
+    async def ask(self, text, user=OWNER, **fields):
+        return await self.reply_to(lambda: self.telegram.say(user, text, **fields), user)
+
+    async def tap(self, label, user=OWNER):
+        return await self.reply_to(lambda: self.telegram.tap(user, label), user)
+
+    async def hears(self, words, user=OWNER):
+        """Wait for a message that holds `words`."""
+        return await until(
+            lambda: next((t for t in self.texts(user) if words in t), None), what=words
+        )
+
+    async def model_is_writing(self, calls=1):
+        await until(lambda: sum(request.held for request in self.claude.answers) >= calls)
+
+    async def idle(self):
+        """Wait until Telegram has nothing unconfirmed and no stream holds anything."""
+
+        def drained():
+            streams = self.deployment.admin.pipeline()
+            for stream in STREAMS:
+                streams.xlen(stream.name)
+            return not self.telegram.pending and not any(streams.execute())
+
+        await until(drained, what="empty streams")
+
+    @property
+    def prompt(self):
+        """Every string in the latest request for an answer."""
+        return self.claude.answers[-1].text
+
+    def records(self):
+        logs = sorted((self.soul / "conversations").glob("*.jsonl"))
+        return [json.loads(line) for log in logs for line in log.read_bytes().splitlines()]
+
+    def health(self, instance):
+        return self.deployment.home.health(instance).read_text().strip()
+
+
+@asynccontextmanager
+async def stand_ins(deployment):
+    """A bot that is not started yet, with an owner and one guest."""
+    bot = Bot(deployment)
+    async with serve(bot.telegram.app) as telegram, serve(bot.claude.app) as claude:
+        bot.environment |= {
+            "TELEGRAM_BOT_TOKEN": TOKEN,
+            "TELEGRAM_API_URL": telegram,
+            "ANTHROPIC_API_KEY": API_KEY,
+            "ANTHROPIC_BASE_URL": claude,
+            "METABOT_OWNER_ID": str(OWNER),
+            "METABOT_ALLOWED_USERS": str(GUEST),
+        }
+        try:
+            yield bot
+        finally:
+            await deployment.close()

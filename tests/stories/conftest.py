@@ -1,0 +1,27 @@
+"""Stories run through all the real services and a real Redis, between the two stand-ins."""
+
+import asyncio
+
+import pytest
+
+from tests.bench.bot import stand_ins
+
+
+@pytest.fixture
+async def unstarted(deployment):
+    async with stand_ins(deployment) as bot:
+        yield bot
+    assert [call.error for call in bot.telegram.refused] == []
+    assert [request.error for request in bot.claude.refused if not bot.expects_refusals] == []
+
+
+@pytest.fixture
+async def bot(unstarted):
+    await unstarted.start()
+    return unstarted
+
+
+@pytest.fixture
+def held():
+    """Give it to a step of the model's script, which then pauses until it is set."""
+    return asyncio.Event()
