@@ -7,8 +7,9 @@ import pytest
 
 from services.egress.errors import Refused
 from services.egress.screening import screen
-from services.egress.upstream import proxy_for, require_key
+from services.egress.upstream import require_key
 from shared.messages.spend import Refusal
+from shared.proxy import proxy_for
 from shared.runtime import CannotStart
 from shared.settings import Settings
 from tests.egress.rig import REQUEST, SONNET, refusal

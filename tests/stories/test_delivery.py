@@ -91,10 +91,8 @@ async def test_a_poll_that_hangs_is_abandoned_and_health_shows_it(bot):
 
 
 async def test_a_second_poller_is_named_without_a_storm_and_polling_resumes(bot):
-    await bot.ask("/start")
-    await bot.idle()
     bot.telegram.fail("getUpdates", 409, "Conflict", times=None)
-    await bot.ask("/start")
+    bot.telegram.say(OWNER, "/start")
     await until(lambda: "another program polls" in bot.health("gateway"))
     assert sum(call.error == "Conflict" for call in bot.telegram.calls) == 1
     bot.telegram.heal()

@@ -6,7 +6,7 @@ from tests.bench.claude import Say
 
 LIGHT, STANDARD, DEEP = "claude-haiku-5-5", "claude-sonnet-5-6", "claude-opus-5-6"
 SHORT_AND_ODD = "zum Wohl"
-LONG_AND_ODD = "Ich brauche heute noch einen sauberen Entwurf für die neue Anlage im Keller"
+LONG_AND_ODD = "Ich brauche heute noch einen sauberen Entwurf für unsere neue Anlage"
 
 
 def model_of(bot):

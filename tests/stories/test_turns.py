@@ -60,7 +60,8 @@ async def test_stop_ends_the_spending_keeps_what_was_shown_and_the_next_is_answe
 
 async def test_the_stop_button_stops_its_own_answer_only(bot, held):
     await begin_slow_answer(bot, held)
-    bot.telegram.stop_generation(OWNER, draft_id=1)
+    chat = {"id": OWNER, "type": "private"}
+    bot.telegram.push("stopped_message_generation", {"chat": chat, "draft_id": 1})
     assert "Today" in await bot.ask("/cost")
     assert "Stopped." in await bot.reply_to(lambda: bot.telegram.stop_generation(OWNER))
 
