@@ -48,7 +48,7 @@ class Bus(Client):
             socket_connect_timeout=_SOCKET_SECONDS,
             max_connections=_CONNECTIONS,
             apply_types=False,
-            logger=logging.getLogger("faststream"),
+            logger=logging.getLogger("bus"),  # its own logger prints in another format
             log_level=logging.DEBUG,
         )
         bus = cls(service, broker, await broker.connect(), instance, patience)
