@@ -2,6 +2,7 @@
 
 import asyncio
 import faulthandler
+import gc
 import os
 import signal
 import sys
@@ -137,9 +138,15 @@ async def _run_process(service: Service, program: Program, settings: Settings) -
         faulthandler.dump_traceback_later(STUCK_SECONDS, exit=True)
         loop.call_later(STUCK_SECONDS / 4, postpone_exit)
 
+    @asynccontextmanager
+    async def warmed_up(runtime: Runtime) -> AsyncIterator[None]:
+        async with program(runtime):
+            gc.freeze()  # what is imported by now stays, so no collection need walk it again
+            yield
+
     postpone_exit()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # nothing to drain before Redis answers
     async with connected(service, settings, Clock(), Patience()) as runtime:
         for number in (signal.SIGTERM, signal.SIGINT):
             loop.add_signal_handler(number, stop.set)
-        await serve(runtime, program, stop)
+        await serve(runtime, warmed_up, stop)

@@ -10,7 +10,7 @@ T = TypeVar("T")
 
 
 async def cancel_and_wait(*tasks: asyncio.Task[Any]) -> None:
-    """Cancel until it takes: on Python 3.11 a Redis call can swallow a cancellation."""
+    """Cancel until it takes: on Python 3.11 `wait_for` can swallow a cancellation."""
     while running := [task for task in tasks if not task.done()]:
         for task in running:
             task.cancel()

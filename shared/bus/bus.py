@@ -21,7 +21,7 @@ from shared.tasks import cancel_and_wait
 
 log = structlog.get_logger()
 
-_SOCKET_SECONDS = 10
+_CONNECT_SECONDS = 10
 _CONNECTIONS = 2000  # each question that waits for its reply holds one
 
 
@@ -44,8 +44,11 @@ class Bus(Client):
         scheme, _, address = url.partition("://")
         broker = RedisBroker(
             f"{scheme}://{service}:{password}@{address}",
-            socket_timeout=_SOCKET_SECONDS,
-            socket_connect_timeout=_SOCKET_SECONDS,
+            # A timeout costs a task for each command. Keep-alive finds a dead link instead,
+            # and a Redis that hangs shows as dead consumers.
+            socket_timeout=None,
+            socket_keepalive=True,
+            socket_connect_timeout=_CONNECT_SECONDS,
             max_connections=_CONNECTIONS,
             apply_types=False,
             logger=logging.getLogger("bus"),  # its own logger prints in another format
@@ -92,9 +95,10 @@ class Bus(Client):
             if self._in_hand():
                 await asyncio.wait(self._in_hand(), timeout=self.patience.drain)
             await cancel_and_wait(sweeper, *self._in_hand())
-            with suppress(RedisError):
-                for subscription in self._subscriptions:
-                    await subscription.hand_back()
+            with suppress(RedisError, TimeoutError):
+                async with asyncio.timeout(self.patience.reply):
+                    for subscription in self._subscriptions:
+                        await subscription.hand_back()
 
     def dead_consumers(self) -> list[str]:
         watched = self._subscriptions if self._listening else []

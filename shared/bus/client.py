@@ -77,11 +77,11 @@ class Client:
     async def ask(
         self, stream: Stream, message: Message, reply: type[Reply], seconds: float | None = None
     ) -> Reply:
-        question, seconds = secrets.token_hex(8), seconds or self.patience.reply
+        question = secrets.token_hex(8)
         await self.publish(stream, message, question=question)
-        while seconds > 0:
-            wait = min(seconds, 5)  # below the socket's own timeout
-            if popped := await self.redis.blpop([stream.reply_key(question)], wait):
-                return reply.model_validate_json(popped[1])
-            seconds -= wait
-        raise NoReply
+        popped = await self.redis.blpop(
+            [stream.reply_key(question)], seconds or self.patience.reply
+        )
+        if not popped:
+            raise NoReply
+        return reply.model_validate_json(popped[1])

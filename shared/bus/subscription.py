@@ -11,7 +11,8 @@ from redis.exceptions import ResponseError
 from shared.bus.consumer import Consumer
 from shared.bus.delivery import Delivery
 
-_BLOCK_MS = 5000
+_BLOCK_MS = 10_000
+_READ_AHEAD = 50
 _LOST_READ_MS = 1000  # ours, yet not running: the reply to the read never arrived
 _PENDING_LISTED = 5000
 _DEAF_SECONDS = 30
@@ -26,12 +27,14 @@ class Subscription:
         # A lone consumer keeps its name across restarts, and so finds its own unfinished work.
         self._name = instance if stream.has_many_consumers else self._group
         self._heard = time.monotonic()
+        self._held_up = False  # the reader is waiting for room, perhaps with entries in hand
         self._reader = consumer.client.broker.subscriber(
             stream=StreamSub(
                 stream.name,
                 group=self._group,
                 consumer=self._name,
-                max_records=1,  # whatever is read ahead is kept from the other workers
+                # What a worker reads ahead is kept from the other workers.
+                max_records=1 if stream.has_many_consumers else _READ_AHEAD,
                 polling_interval=_BLOCK_MS,
             ),
             ack_policy=AckPolicy.MANUAL,
@@ -81,7 +84,9 @@ class Subscription:
     async def _receive(self, delivery: Delivery) -> None:
         self._heard = time.monotonic()
         self.consumer.admit(delivery)
+        self._held_up = True
         await self.consumer.wait_for_room()
+        self._held_up = False
 
     def _delivery(self, entry: bytes, body: bytes, headers: dict[str, str]) -> Delivery:
         return Delivery(self.consumer.client, self.consumer.stream, entry.decode(), body, headers)
@@ -103,7 +108,7 @@ class Subscription:
             if (
                 entry["message_id"].decode() in self.consumer.running
                 or entry["time_since_delivered"] < idle_ms
-                or not (ours or self.consumer.room)
+                or (self._held_up if ours else not self.consumer.room)
             ):
                 continue
             for entry_id, fields in await self._claim([entry["message_id"]], idle_ms):

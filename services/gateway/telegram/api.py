@@ -6,7 +6,8 @@ from aiogram import Bot
 from aiogram.client.session.aiohttp import AiohttpSession
 from aiogram.client.telegram import TelegramAPIServer
 from aiogram.exceptions import AiogramError
-from aiogram.methods import TelegramMethod
+from aiogram.methods import Response, TelegramMethod
+from aiogram.types import Message
 from aiohttp_socks import ProxyConnectionError, ProxyError, ProxyTimeoutError
 
 from shared.proxy import proxy_for
@@ -26,6 +27,10 @@ class GetRawUpdates(TelegramMethod[list[dict[str, Any]]]):
     offset: int | None
     timeout: int
     allowed_updates: list[str]
+
+
+# aiogram builds one of these classes for each call, unless something keeps it alive.
+_RESPONSES = Response[Message], Response[bool], Response[list[dict[str, Any]]]
 
 
 def open_bot(token: str, url: str) -> Bot:
