@@ -1,6 +1,7 @@
 """`metabot chat`: the same bot, in a terminal."""
 
 import asyncio
+import io
 import re
 import signal
 import sys
@@ -77,6 +78,8 @@ def _rendered(markdown: str) -> Markdown:
 
 async def chat(settings: Settings) -> None:
     screen = Screen()
+    if isinstance(sys.stdin, io.TextIOWrapper):
+        sys.stdin.reconfigure(errors="replace")
     async with connected(Service.TERMINAL, settings, Clock(), Patience(drain=1)) as runtime:
         bus = runtime.bus
         bus.subscribe(SCREEN, screen.on_shown)
@@ -121,7 +124,7 @@ async def _read_line() -> str | None:
 
     def read() -> None:
         text = None
-        with suppress(EOFError):
+        with suppress(EOFError, OSError):
             text = input("you> " if sys.stdin.isatty() else "")
         line.set_result(text)
 

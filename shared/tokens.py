@@ -19,3 +19,10 @@ def clip(text: str, tokens: int) -> str:
     while kept and (excess := estimate_tokens(kept) + 1 - tokens) > 0:
         kept = kept[:-excess]
     return f"{kept}…" if kept else ""
+
+
+def clip_middle(text: str, tokens: int) -> str:
+    """Both ends of `text`, since a question or an unfinished sentence stands at the end."""
+    if estimate_tokens(text) <= tokens:
+        return text
+    return clip(text, tokens // 2) + clip(text[::-1], tokens // 2)[::-1]

@@ -17,7 +17,7 @@ async def raise_button(bus: Bus) -> tuple[Button, ...]:
         report = await bus.ask(SPEND_COMMANDS, ReportSpend(), SpendReport)
     except NoReply:
         return ()
-    higher = math.ceil(report.cap_usd + max(report.cap_usd / 2, 1))
+    higher = math.ceil(max(report.cap_usd, report.spent_usd) + max(report.cap_usd / 2, 1))
     return (
         Button(label=f"Raise today's cap to ${higher}", action=f"{RAISE}:{report.day}:{higher}"),
     )

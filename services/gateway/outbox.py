@@ -4,7 +4,8 @@ import structlog
 
 from services.gateway.channel import Channels, Undeliverable
 from services.gateway.turns.conversations import Conversations
-from shared.bus import REDIS_AWAY, Bus, Delivery, TryLater
+from shared.bus import REDIS_AWAY, Bus, Delivery, Transaction, TryLater
+from shared.messages.base import Exchange
 from shared.messages.chat import Outgoing
 from shared.messages.soul import RecordExchange
 from shared.streams import OUTBOX
@@ -17,14 +18,19 @@ _PARTS_SENT = "gateway:parts_sent"
 class Outbox:
     def __init__(self, bus: Bus, channels: Channels, conversations: Conversations) -> None:
         self._redis, self._channels, self._conversations = bus.redis, channels, conversations
-        # Sent but not yet reported: while Redis is away, a retry must not send it again.
-        self._outcomes: dict[str, str | None] = {}
+        # Also kept here, so that a retry while Redis is away sends nothing again.
+        self._parts_sent: dict[str, int] = {}
 
     async def on_outgoing(self, message: Outgoing, delivery: Delivery) -> None:
-        if delivery.id not in self._outcomes:
-            self._outcomes[delivery.id] = await self._deliver(message, delivery)
-        await self._report(message, delivery, self._outcomes[delivery.id])
-        del self._outcomes[delivery.id]
+        await self._report(message, delivery, await self._deliver(message, delivery))
+        self._parts_sent.pop(delivery.id, None)
+
+    def apologise(self, message: Outgoing, transaction: Transaction) -> None:
+        """For an answer that is set aside. The apology ends its turn instead."""
+        if message.record and message.record.said and message.record.outcome != "undelivered":
+            text = "I couldn't deliver my answer. Please ask again."
+            record = _undelivered(message.record)
+            transaction.publish(OUTBOX, Outgoing(chat=message.chat, text=text, record=record))
 
     async def _report(self, message: Outgoing, delivery: Delivery, failure: str | None) -> None:
         async with self._conversations.step(message.chat, delivery) as step:
@@ -39,17 +45,19 @@ class Outbox:
                 exchange = exchange.model_copy(update={"said": tuple(running.said)})
                 step.conversation.running = None
             if failure:
-                exchange = exchange.model_copy(update={"reply": "", "outcome": "undelivered"})
+                exchange = _undelivered(exchange)
             if exchange.said or exchange.reply:
                 step.record(RecordExchange(exchange=exchange))
 
     async def _deliver(self, message: Outgoing, delivery: Delivery) -> str | None:
         """Returns why it could not be done. A retry or a restart skips the parts already sent."""
-        sent = int(await self._redis.hget(_PARTS_SENT, delivery.id) or 0)
+        stored = int(await self._redis.hget(_PARTS_SENT, delivery.id) or 0)
+        sent = self._parts_sent.get(delivery.id, stored)
         try:
             sends = await self._channels.of(message.chat).prepare(message)
             for number, send in enumerate(sends[sent:], sent + 1):
                 await send()
+                self._parts_sent[delivery.id] = number
                 if number < len(sends):
                     await self._redis.hset(_PARTS_SENT, delivery.id, number)
         except Undeliverable as refusal:
@@ -62,3 +70,7 @@ class Outbox:
             return type(error).__name__
         log.info("delivered", chat=message.chat.key, parts=len(sends))
         return None
+
+
+def _undelivered(exchange: Exchange) -> Exchange:
+    return exchange.model_copy(update={"reply": "", "outcome": "undelivered"})

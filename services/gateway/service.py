@@ -43,6 +43,7 @@ async def running(runtime: Runtime) -> AsyncIterator[None]:
         drafts = Drafts(channels)
         conversations = Conversations(runtime, drafts)
         reception = Reception(Desk(runtime, access, Turns(conversations, drafts)))
+        outbox = Outbox(bus, channels, conversations)
         answers = Answers(runtime, conversations, drafts)
 
         async def on_typed(typed: Typed, delivery: Delivery) -> None:
@@ -52,7 +53,7 @@ async def running(runtime: Runtime) -> AsyncIterator[None]:
         bus.subscribe(
             streams.ANSWERS, answers.on_progress, answers.on_answer, answers.on_unanswered
         )
-        bus.subscribe(streams.OUTBOX, Outbox(bus, channels, conversations).on_outgoing)
+        bus.subscribe(streams.OUTBOX, outbox.on_outgoing, farewell=outbox.apologise)
         for stream in (streams.GATEWAY_NOTICES, streams.SOUL_NOTICES, streams.SPEND_NOTICES):
             bus.subscribe(stream, Notices(runtime, access).on_notice)
         if telegram:

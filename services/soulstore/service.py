@@ -1,6 +1,7 @@
 """Wires soulstore together. It takes typed commands, never a path."""
 
 import asyncio
+from collections import deque
 from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, asynccontextmanager
@@ -30,11 +31,13 @@ log = structlog.get_logger()
 class Handlers:
     def __init__(self, runtime: Runtime, keeper: Keeper) -> None:
         self._runtime, self._keeper = runtime, keeper
+        self._handled: deque[str] = deque(maxlen=1000)
 
     async def on_record(
         self, command: RecordExchange | CorrectMessage | StartThread, _: Delivery
     ) -> None:
         await self._keeper.write(conversations.record, command)
+        self._handled.append(command.id)
         log.info("recorded", what=type(command).__name__)
 
     async def on_profile_change(self, command: ProfileChange, _: Delivery) -> Done:
@@ -51,7 +54,9 @@ class Handlers:
 
     async def _wait_for(self, record: str | None) -> None:
         """The last turn's record comes on another stream, and may be a moment behind."""
-        while record and not await self._keeper.read(lambda soul: soul.index.has(record)):
+        while record and record not in self._handled:
+            if await self._keeper.read(lambda soul: soul.index.has(record)):
+                return
             if self._keeper.problem() or not await self._runtime.bus.redis.xlen(SOUL_COMMANDS.name):
                 return
             await asyncio.sleep(0.01)

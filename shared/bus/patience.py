@@ -12,7 +12,7 @@ class Patience:
     sweep_every: float = 2
     claim_after: float = 8  # of silence from the worker that holds a message
     drain: float = 25
-    reply: float = 5
+    reply: float = 8  # FastStream rests for 5 after a broken connection
 
     def pause(self, tries: int) -> float:
         return min(self.first_pause * 2.0 ** min(tries, 16), self.longest_pause)

@@ -66,6 +66,8 @@ class Subscription:
         pending = await self._pending()
         if self.consumer.stream.has_many_consumers and (held := list(self.consumer.running)):
             await self._claim(held, idle_ms=0, justid=True)  # tells the others that we live
+        elif survivors := [e["message_id"] for e in pending if self._is_cleared(e)]:
+            await self._claim(survivors, idle_ms=0, retrycount=1, justid=True)
         await self._reclaim(pending, own_idle_ms=_LOST_READ_MS)
         if not self.consumer.room or await self._redis.xlen(self._stream) <= len(pending):
             self._heard = time.monotonic()
@@ -77,6 +79,12 @@ class Subscription:
     def is_dead(self) -> bool:
         """Stopped, or leaving entries unread while it has room for them."""
         return not self._reader.running or time.monotonic() - self._heard > _DEAF_SECONDS
+
+    def _is_cleared(self, entry: Any) -> bool:
+        """It has been in hand for a whole sweep, so the earlier crashes were not its doing."""
+        in_hand = entry["message_id"].decode() in self.consumer.running
+        long_enough = entry["time_since_delivered"] >= self._patience.sweep_every * 1000
+        return bool(in_hand and long_enough and entry["times_delivered"] > 1)
 
     async def _decode(self, message: Any) -> Delivery:
         return self._delivery(message.raw_message["message_ids"][0], message.body, message.headers)

@@ -73,7 +73,7 @@ class Said(Value):
     text: Text
 
 
-Outcome = Literal["answered", "stopped", "failed", "undelivered"]
+Outcome = Literal["answered", "stopped", "failed", "refused", "undelivered"]
 
 
 class Exchange(Value):

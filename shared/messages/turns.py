@@ -63,6 +63,7 @@ class Obstacle(StrEnum):
     TOO_LONG = "too_long"
     REFUSED = "refused"
     REJECTED = "rejected"
+    BROKE_OFF = "broke_off"
     EMPTY = "empty"
     BROKEN = "broken"
     DEADLINE = "deadline"

@@ -132,3 +132,30 @@ async def test_an_answer_that_never_arrived_is_not_remembered_as_said(bot):
     await bot.ask("Are you there?")
     assert QUESTION in bot.prompt
     assert "unheard" not in bot.prompt
+
+
+async def test_an_answer_that_is_set_aside_does_not_wedge_its_chat(bot):
+    admin = bot.deployment.admin
+    bot.telegram.fail("sendMessage", 502, "Bad Gateway", times=None)
+    bot.telegram.say(OWNER, QUESTION)
+    [(entry, _)] = await until(lambda: admin.xrange("outbox"))
+    await bot.deployment.stop("gateway")
+    admin.xclaim("outbox", "gateway", "gateway", 0, [entry], retrycount=8)
+    bot.telegram.heal()
+    await bot.deployment.start("gateway")
+    await bot.hears("couldn't deliver")
+    assert await bot.ask("And snow?") == "echo: And snow?"
+
+
+async def test_no_part_repeats_while_redis_refuses_writes(bot):
+    admin = bot.deployment.admin
+    bot.claude.script(Say("word " * 2000))
+    bot.telegram.latency = 0.2
+    await bot.ask(QUESTION)
+    admin.config_set("maxmemory", 1)
+    try:
+        await until(lambda: len(bot.texts()) == 3)
+    finally:
+        admin.config_set("maxmemory", "256mb")
+    await bot.idle()
+    assert " ".join(bot.texts()).split() == ["word"] * 2000

@@ -41,10 +41,26 @@ async def test_every_other_ending_is_a_plain_message(bot):
         ([Say("one", stop_reason="pause_turn"), Say("two")], "one\n\ntwo"),
         ([Say("until", stop_reason="stop_sequence")], "until"),
         ([Fail(400)], "rejected"),
+        ([Break("cut")] * 3, "kept breaking off"),
     ]:
         bot.claude.script(*steps)
         assert words in await bot.ask(QUESTION)
     assert "forbidden" not in str(bot.texts()) + bot.prompt
+
+
+async def test_a_refused_message_leaves_the_thread(bot):
+    bot.claude.script(Say("no", stop_reason="refusal"))
+    await bot.ask("Something dreadful?")
+    await bot.ask(QUESTION)
+    assert len(bot.claude.answers[-1].body["messages"]) == 1
+
+
+async def test_continue_sees_where_a_very_long_answer_ended(bot):
+    bot.claude.script(Say("word " * 6000 + "finally", stop_reason="max_tokens"))
+    await bot.ask(QUESTION)
+    await bot.idle()
+    await bot.ask("continue")
+    assert "word finally" in bot.prompt
 
 
 async def test_a_small_window_gets_a_shorter_thread(bot):

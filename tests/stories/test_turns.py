@@ -162,3 +162,23 @@ async def test_a_flood_past_the_limit_is_refused_with_one_notice(bot, held):
     await bot.idle()
     assert len(bot.texts()) == 3
     assert bot.texts()[-1].endswith("m99")
+
+
+async def test_new_takes_its_place_among_the_waiting_messages(bot, held):
+    await begin_slow_answer(bot, held)
+    for text in ("And snow?", "/new", "What is jazz?", "/start"):
+        bot.telegram.say(OWNER, text)
+    await bot.hears("Hello")
+    held.set()
+    await bot.hears("jazz")
+    threads = [(r.last_user_text, len(r.body["messages"])) for r in bot.claude.answers[1:]]
+    assert threads == [("And snow?", 3), ("What is jazz?", 1)]
+
+
+async def test_stop_also_stops_what_is_queued(bot, held):
+    await begin_slow_answer(bot, held)
+    bot.telegram.say(OWNER, "And snow?")
+    await bot.ask("/stop")
+    await bot.idle()
+    assert len(bot.claude.answers) == 1
+    assert "And snow?" in str(bot.records())

@@ -12,21 +12,25 @@ from shared.tickets import Ticket
 
 log = structlog.get_logger()
 
+_SECONDS_WHILE_DOWN = 1.5
+
 
 class Memory:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
         self._last_seen = Character()
+        self._patience: float | None = None
 
     async def weaver_for(self, ticket: Ticket, text: str) -> Weaver:
         bus, remembers = self._runtime.bus, True
         question = GetContext(ticket=ticket.id, text=text)
         try:
-            context = await bus.ask(SOUL_REQUESTS, question, Context)
+            context = await bus.ask(SOUL_REQUESTS, question, Context, self._patience)
         except NoReply:
             log.warning("no_memory")
             character = await read_character(bus.redis) or self._last_seen
             context, remembers = Context(character=character), False
+        self._patience = None if remembers else _SECONDS_WHILE_DOWN
         self._last_seen = context.character
         zone = (await read_profile(bus.redis) or Profile()).zone(self._runtime.settings)
         return Weaver(context, ticket.person, self._runtime.clock.now().astimezone(zone), remembers)

@@ -18,6 +18,7 @@ from shared.tiers import Tier
 log = structlog.get_logger()
 
 ATTEMPTS = 5
+PAID_ATTEMPTS = 3  # one that breaks off costs money, so the turn does not wait for better times
 LONGEST_RETRY_AFTER = 30
 SILENCE_SECONDS = 120
 _MAX_TOKENS = {Tier.LIGHT: 2000, Tier.STANDARD: 16_000, Tier.DEEP: 32_000}
@@ -42,11 +43,15 @@ class Model:
         self, ticket: Ticket, tier: Tier, request: Json, on_text: Callable[[Reply], None]
     ) -> Reply:
         """A whole reply, or `NoAnswer`."""
+        paid_for = 0
         for attempt in range(1, ATTEMPTS + 1):
             try:
                 return await self.call_once(ticket, tier, request, on_text)
             except Transient as error:
                 log.warning("model_failed", attempt=attempt)
+                paid_for += error.had_begun
+                if paid_for == PAID_ATTEMPTS:
+                    raise NoAnswer(Obstacle.BROKE_OFF) from None
                 if attempt == ATTEMPTS or error.retry_after > LONGEST_RETRY_AFTER:
                     break
                 pause = max(error.retry_after, self._runtime.bus.patience.pause(attempt))
@@ -66,8 +71,8 @@ class Model:
             async with await self._open(ticket, tier, request, kind) as stream:
                 async for event in stream.raw_events(stream.response):
                     if event.event == "error":
-                        raise Transient
-                    if event.data:
+                        break
+                    if event.data and not reply.stop_reason:
                         reply.take(event.json())
                         on_text(reply)
         except anthropic.APIStatusError as error:
@@ -75,9 +80,9 @@ class Model:
             retry_after = error.response.headers.get("retry-after", "")
             raise failure(error.status_code, error.body, retry_after) from None
         except (anthropic.APIConnectionError, httpx2.TransportError, ValueError, LookupError):
-            raise Transient from None
+            pass  # it is whole if it has its stop reason
         if reply.stop_reason in _NO_ANSWER_YET:
-            raise Transient
+            raise Transient(had_begun=bool(reply.blocks))
         return reply
 
     async def _open(

@@ -33,9 +33,9 @@ class NoAnswer(Exception):
 
 
 class Transient(Exception):
-    def __init__(self, retry_after: float = 0) -> None:
+    def __init__(self, retry_after: float = 0, *, had_begun: bool = False) -> None:
         super().__init__(retry_after)
-        self.retry_after = retry_after
+        self.retry_after, self.had_begun = retry_after, had_begun
 
 
 def failure(status: int, body: Any, retry_after: str = "") -> Exception:

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-from collections import deque
 from datetime import timedelta
 from typing import Any
 
@@ -42,7 +41,6 @@ class Poller:
     def __init__(self, runtime: Runtime, bot: Bot) -> None:
         self._bus, self._clock, self._bot = runtime.bus, runtime.clock, bot
         self._seen_key = f"gateway:seen:{bot.id}"
-        self._seen: deque[int] = deque(maxlen=REMEMBERED)
         self._offset: int | None = None
         self._heard = self._clock.now()
         self._fix: str | None = None
@@ -53,7 +51,6 @@ class Poller:
         return self._fix or ("Telegram does not answer polls; check the network" if deaf else None)
 
     async def run(self) -> None:
-        self._seen.extend(json.loads(await self._bus.redis.get(self._seen_key) or "[]"))
         while True:
             try:
                 updates = await self._poll()
@@ -79,7 +76,8 @@ class Poller:
             return poll.result()
 
     async def _store(self, updates: list[dict[str, Any]]) -> None:
-        fresh = {u["update_id"]: u for u in updates if u["update_id"] not in self._seen}
+        seen = json.loads(await self._bus.redis.get(self._seen_key) or "[]") if updates else []
+        fresh = {u["update_id"]: u for u in updates if u["update_id"] not in seen}
         if not fresh:
             return
         chats = [chat_of(update) for update in fresh.values()]
@@ -91,8 +89,7 @@ class Poller:
                         chat=chat, json_text=json.dumps(update), more_follow=more
                     )
                     transaction.publish(UPDATES, stored)
-            transaction.redis.set(self._seen_key, json.dumps([*self._seen, *fresh][-REMEMBERED:]))
-        self._seen.extend(fresh)
+            transaction.redis.set(self._seen_key, json.dumps([*seen, *fresh][-REMEMBERED:]))
 
     def _pause_after(self, error: BaseException) -> float:
         fix = None

@@ -47,7 +47,7 @@ class Conversation(BaseModel, hide_input_in_errors=True):
     not_before: datetime | None = None
     running: Running | None = None
     blocked: Blocked | None = None
-    wants_new_thread: bool = False
+    new_thread_after: int | None = None  # this many of the waiting messages came before /new
     last_record: str | None = None
     last_answer: LastAnswer | None = None
 
@@ -83,12 +83,21 @@ class Conversation(BaseModel, hide_input_in_errors=True):
             self.blocked.told_at = None
 
     def begin(self, ticket: Ticket) -> Running:
-        self.running = Running(ticket=ticket, said=self.waiting)
-        self.waiting, self.not_before, self.overflowing = [], None, False
+        self.running = Running(ticket=ticket, said=self.take_waiting(self.new_thread_after))
+        self.not_before = None
         return self.running
+
+    def take_waiting(self, count: int | None = None) -> list[Said]:
+        taken = self.waiting[: count or None]
+        self.waiting, self.overflowing = self.waiting[len(taken) :], False
+        if self.new_thread_after:
+            self.new_thread_after = 0
+        return taken
 
     def put_back(self) -> None:
         if self.running:
+            if self.new_thread_after is not None:
+                self.new_thread_after += len(self.running.said)
             self.waiting, self.running = self.running.said + self.waiting, None
 
     def block(self, obstacle: Obstacle, now: datetime) -> Blocked:

@@ -15,6 +15,7 @@ from shared.messages.soul import StartThread
 from shared.messages.turns import Obstacle
 from shared.profile import Profile, read_profile
 from shared.runtime import Runtime
+from shared.streams import OUTBOX
 from shared.tasks import KeyedLocks, cancel_and_wait
 from shared.tickets import new_id
 
@@ -45,11 +46,15 @@ class Conversations:
         async with self._locks.hold(chat.key):
             try:
                 conversation = await self.get(chat)
+                delivering = conversation.running and conversation.running.ended
+                if delivering and not await self._bus.redis.xlen(OUTBOX.name):
+                    conversation.running = None  # its last word was set aside
                 async with (delivery or self._bus).transaction() as transaction:
                     step = Step(conversation, transaction, self._clock.now())
                     yield step
                     await self._advance(step)
-                    transaction.redis.hset(_KEY, chat.key, conversation.model_dump_json())
+                    if conversation.person or conversation.last_record:  # not a stranger's
+                        transaction.redis.hset(_KEY, chat.key, conversation.model_dump_json())
             except REDIS_AWAY:
                 soon = self._clock.now() + timedelta(seconds=self._bus.patience.longest_pause)
                 self._set_alarm(chat, soon)  # the step may have happened after all
@@ -83,8 +88,8 @@ class Conversations:
         if (running := conversation.answering) and step.now >= running.ticket.deadline:
             text = explain(Obstacle.DEADLINE, running.ticket.person, self._settings)
             step.fail_turn(running, Obstacle.DEADLINE, text)
-        if person and conversation.wants_new_thread and not conversation.running:
-            conversation.wants_new_thread, conversation.last_answer = False, None
+        if person and conversation.new_thread_after == 0 and not conversation.running:
+            conversation.new_thread_after = conversation.last_answer = None
             step.record(StartThread(id=new_id(), person=person, chat=conversation.chat))
         if person and conversation.is_ready(step.now) and not self._draining:
             profile = await read_profile(self._bus.redis) or Profile()

@@ -47,6 +47,7 @@ _FOR_ANYONE = {
     Obstacle.REJECTED: (
         "The model's server rejected my request. Please try again; /new may help if it repeats."
     ),
+    Obstacle.BROKE_OFF: "The model's answer kept breaking off. Please try again.",
     Obstacle.EMPTY: "The model gave no answer. Please try again.",
     Obstacle.BROKEN: "Something in me broke while I was answering. Please send that again.",
     Obstacle.DEADLINE: "I couldn't answer that in time. Please send it again.",

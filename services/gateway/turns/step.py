@@ -100,7 +100,8 @@ class Step:
     def fail_turn(self, running: Running, obstacle: Obstacle, explanation: str) -> None:
         order = TakeTurn(ticket=running.ticket.id, said=tuple(running.said))
         self.transaction.bury(TURNS, TakeTurn.__name__, order.model_dump_json().encode(), obstacle)
-        self.end_turn(running, "failed", remark=explanation)
+        outcome: Outcome = "refused" if obstacle is Obstacle.REFUSED else "failed"
+        self.end_turn(running, outcome, remark=explanation)
 
 
 def _joined(reply: str, remark: str) -> str:

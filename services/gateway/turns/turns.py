@@ -54,13 +54,16 @@ class Turns:
                 conversation.begin(step.ticket(conversation.person, "chat", cap_usd=0))
             running = conversation.answering
             if running and draft in (None, draft_number(running.ticket.id)):
+                if draft is None:  # the command stops what is queued too; it stays in the thread
+                    running.said += conversation.take_waiting()
                 step.end_turn(running, "stopped", self._drafts.text(running.ticket.id), "Stopped.")
             elif draft is None:
                 step.say("Nothing is running.")
 
     async def start_thread(self, chat: Chat, person: Person, delivery: Delivery) -> None:
         async with self.conversations.step(chat, delivery) as step:
-            step.conversation.person, step.conversation.wants_new_thread = person, True
+            step.conversation.person = person
+            step.conversation.new_thread_after = len(step.conversation.waiting)
             step.say("A fresh thread.")
 
     async def retry_blocked(self) -> None:
@@ -68,6 +71,8 @@ class Turns:
             if found.blocked:
                 async with self.conversations.step(found.chat) as step:
                     step.conversation.not_before = None
+                    if step.conversation.blocked:  # if it fails again, that is news
+                        step.conversation.blocked.told_at = None
 
     async def dismiss(self, person: str) -> None:
         """Drop whatever someone who lost their access has running or waiting."""
@@ -75,4 +80,5 @@ class Turns:
             if found.person and found.person.id == person:
                 async with self.conversations.step(found.chat) as step:
                     step.withdraw_turn()
-                    step.conversation.waiting, step.conversation.blocked = [], None
+                    step.conversation.take_waiting()
+                    step.conversation.blocked = None

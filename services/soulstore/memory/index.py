@@ -19,7 +19,7 @@ from services.soulstore.memory.records import (
 from services.soulstore.vault.seals import EMPTY_LOG, Seal, extended
 from services.soulstore.vault.vault import Vault
 from shared.messages.soul import PastTurn
-from shared.tokens import clip, estimate_tokens
+from shared.tokens import clip_middle, estimate_tokens
 
 _SCHEMA = (Path(__file__).parent / "schema.sql").read_text()
 _VERSION = zlib.crc32(_SCHEMA.encode()) >> 1
@@ -73,9 +73,11 @@ class Index:
     def thread(self, scope: str, chat: str, now: datetime) -> tuple[PastTurn, ...]:
         first_turn, length, floor = self._position(scope, chat, now)
         earliest, shown = thread.earliest_start(length), list[PastTurn]()
-        for turn, at, reply, finished, start, stop in self._db.execute(
-            "SELECT turn, at, reply, finished, start, stop FROM turns"
-            " WHERE scope = ? AND chat = ? AND turn >= ? ORDER BY turn DESC",
+        for turn, at, reply, outcome, start, stop in self._db.execute(
+            # A refused message would get every later one refused too.
+            "SELECT turn, at, reply, outcome, start, stop FROM turns"
+            " WHERE scope = ? AND chat = ? AND turn >= ? AND outcome != 'refused'"
+            " ORDER BY turn DESC",
             (scope, chat, first_turn or 2**62),
         ):
             if shown and (start < earliest or stop <= floor):
@@ -84,9 +86,9 @@ class Index:
             shown.append(
                 PastTurn(
                     at=datetime.fromtimestamp(at, UTC),
-                    said=clip("\n\n".join(text for (text,) in said), thread.MESSAGE_TOKENS),
-                    reply=clip(reply, thread.MESSAGE_TOKENS),
-                    finished=finished,
+                    said=clip_middle("\n\n".join(text for (text,) in said), thread.MESSAGE_TOKENS),
+                    reply=clip_middle(reply, thread.MESSAGE_TOKENS),
+                    finished=outcome == "answered",
                 )
             )
         return tuple(reversed(shown))
@@ -117,10 +119,10 @@ class Index:
         first_turn, start, floor = self._position(*where, record.at)
         sides = "\n\n".join(words.text for words in record.said), record.reply
         tokens = sum(min(estimate_tokens(side), thread.MESSAGE_TOKENS) for side in sides)
-        stop, finished = start + tokens + _TOKENS_AROUND_A_TURN, record.outcome == "answered"
+        stop = start + tokens + _TOKENS_AROUND_A_TURN
         turn = self._db.execute(
             "INSERT INTO turns VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (record.id, *where, at, record.speaker, record.reply, finished, start, stop),
+            (record.id, *where, at, record.speaker, record.reply, record.outcome, start, stop),
         ).lastrowid
         self._db.executemany(
             "INSERT INTO messages VALUES (?, ?, ?, ?)",

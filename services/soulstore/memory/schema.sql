@@ -11,7 +11,7 @@ CREATE TABLE turns (
     at REAL,
     speaker TEXT,
     reply TEXT,
-    finished INTEGER,
+    outcome TEXT,
     start INTEGER,  -- in its thread, in tokens
     stop INTEGER
 );
