@@ -16,7 +16,6 @@ class Sender:
 class Wrote:
     said: Said
     more_expected: bool = False  # the rest of a long paste or of a forward is on its way
-    forwarded: bool = False  # someone else's words, so never a command
 
 
 @dataclass(frozen=True)

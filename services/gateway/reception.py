@@ -48,7 +48,7 @@ class Reception:
             return _OWNERS_ALONE
         chat, turns = sender.chat, self._desk.turns
         match event:
-            case Wrote(said) if not event.forwarded and (typed := _COMMAND.fullmatch(said.text)):
+            case Wrote(said) if typed := _COMMAND.fullmatch(said.text):
                 call = Call(self._desk, person, chat, (typed[2] or "").strip(), delivery, said)
                 await self._run_typed(typed[1].lower(), call)
             case Wrote(said, more_expected):

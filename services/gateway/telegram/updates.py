@@ -72,14 +72,14 @@ def read(update: Update, chat: Chat, more_follow: bool) -> tuple[Sender, Event] 
             return sender, Edited(said)
         forwarded = message.forward_origin is not None
         more = more_follow or forwarded or len(message.text) >= _SPLIT_PASTE
-        return sender, Wrote(said, more, forwarded)
+        return sender, Wrote(said, more)
     # What is left is a service message, such as a pin, which asks for no answer.
     kind = _UNSUPPORTED.get(message.content_type) if update.message else None
     return (sender, SentUnsupported(kind, message.media_group_id)) if kind else None
 
 
 def _full_text(message: Message, text: str) -> str:
-    """With what the bare text leaves out: the targets of links, and that it is a forward."""
+    """With the targets of its links. The mark on a forward also keeps it from being a command."""
     links = [f"<{entity.url}>" for entity in message.entities or () if entity.url]
     mark = "[Forwarded message]\n" if message.forward_origin else ""
     return mark + "\n".join([text, *links])
