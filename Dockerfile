@@ -8,6 +8,9 @@ RUN pip install --quiet --no-cache-dir --root-user-action=ignore --target /tmp/u
     && python -m compileall -qq -j0 -x '/(site-packages|test|idlelib)/' /usr/local/lib/python3.13 \
     && rm -r /tmp/uv /tmp/requirements.lock
 
+# When a container restarts, its tmpfs takes the mode of the folder that it is mounted on.
+RUN install -d -m 1777 /var/lib/metabot/run
+
 WORKDIR /app
 ENV PYTHONPATH=/app PYTHONUNBUFFERED=1 METABOT_HOME=/var/lib/metabot
 COPY . .

@@ -87,14 +87,18 @@ def _label(container: Any, name: str) -> str:
 
 
 def _health(container: Any) -> Finding:
-    state, service = container["State"], _service(container)
-    checks = state.get("Health", {}).get("Log")
-    if state["Status"] != "running":
-        report = f"is {state['Status']}"
-    else:
-        report = checks[-1]["Output"] if checks else "is starting"
+    service = _service(container)
     instance = f"{service}-{_label(container, 'container-number')}"
-    return verdict(instance, report, f"`docker compose logs {service}`")
+    return verdict(instance, _report(container["State"]), f"`docker compose logs {service}`")
+
+
+def _report(state: Any) -> str:
+    if state["Status"] != "running":
+        return f"is {state['Status']}"
+    if "Health" not in state:  # a container that the owner added
+        return "ok"
+    checks = state["Health"]["Log"]
+    return str(checks[-1]["Output"]) if checks else "is starting"
 
 
 def _ask(*arguments: str) -> str:
