@@ -1,0 +1,32 @@
+import re
+
+import pytest
+
+from tests.bench.redis_server import docker_answers
+from tests.bench.waiting import until
+from tests.deployed.commands import OWNER
+from tests.deployed.local_bot import local_bot
+from tests.deployed.stack import compose_stack
+
+
+@pytest.fixture
+async def bot(tmp_path):
+    async with local_bot(tmp_path) as bot:
+        yield bot
+
+
+@pytest.fixture(scope="session")
+def shared_stack(tmp_path_factory):
+    assert docker_answers(), "mark the test with ON_COMPOSE"
+    with compose_stack(tmp_path_factory.mktemp("stack")) as stack:
+        yield stack
+
+
+@pytest.fixture
+async def stack(shared_stack):
+    """One Compose stack for all tests, paired with OWNER. Leave it as you found it."""
+    stack = shared_stack
+    if not await stack.bench.texts(OWNER):
+        offer = await until(lambda: re.search(r"pair_now.* code=(\S+)", stack.logs("gateway")))
+        await stack.ask(f"/start {offer[1]}")
+    return stack

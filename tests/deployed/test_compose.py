@@ -1,0 +1,101 @@
+"""Living with the Compose stack: chatting, restarting, updating and scaling."""
+
+import asyncio
+import re
+
+from tests.bench.waiting import until
+from tests.deployed.commands import OWNER
+from tests.deployed.stack import ON_COMPOSE, SERVICES
+
+pytestmark = ON_COMPOSE
+
+SET_THE_NEWEST_KEY = """
+import redis
+from shared.streams import KEYS
+password = open("/var/lib/metabot/keys/cognition").read()
+redis.Redis("redis", username="cognition", password=password).set(KEYS[-1].pattern, 1)
+print(KEYS[-1].pattern)
+"""
+
+
+def health(stack, service):
+    return [each["State"]["Health"]["Status"] for each in stack.inspect(service)]
+
+
+async def test_a_turn_drains_and_the_thread_continues_in_new_containers(stack):
+    async def held():
+        return any(request["held"] for request in await stack.bench.answers())
+
+    await stack.bench.script({"say": "Noted: your heron is Quill.", "hold": "restart"})
+    await stack.bench.say(OWNER, "? my heron is called Quill")
+    await until(held)
+    stopping = asyncio.create_task(asyncio.to_thread(stack.compose, "down", *SERVICES, "redis"))
+    await until(lambda: "event=draining" in stack.logs("gateway"))
+    await stack.bench.release("restart")
+    await stopping
+    assert (await stack.bench.texts(OWNER))[-1] == "Noted: your heron is Quill."
+
+    stack.up()
+    await stack.ask("? what is it called")
+    assert "Noted: your heron is Quill." in (await stack.bench.answers())[-1]["text"]
+    assert await stack.bench.refused() == []
+
+
+async def test_cognition_scales_to_three(stack):
+    stack.up("--scale", "cognition=3")
+    try:
+        assert health(stack, "cognition") == ["healthy"] * 3
+        assert len(set(re.findall(r"event=started instance=(\S+)", stack.logs("cognition")))) == 3
+        await stack.bench.script({"say": "All three of us."})
+        assert await stack.ask("? who is there") == "All three of us."
+    finally:
+        stack.up("--scale", "cognition=1")
+
+
+async def test_the_commands_reach_into_the_stack(stack):
+    await stack.bench.script({"say": "Here in the terminal."})
+    assert "Here in the terminal." in (await stack.metabot("chat", typed="? are you there\n")).out
+    doctor = await stack.metabot("doctor")
+    assert doctor.status == 0, doctor.out + doctor.err
+    assert "@bench_bot" in doctor.out
+    assert "redis-1" in doctor.out
+
+
+async def test_a_deaf_poller_is_unhealthy(stack):
+    await stack.bench.call(
+        "fail", method="getUpdates", status=401, description="Unauthorized", times=None
+    )
+    try:
+        await until(lambda: health(stack, "gateway") == ["unhealthy"], 60)
+        status = await stack.metabot("status")
+        assert status.status == 1
+        assert re.search("PROBLEM +gateway-1: .*TELEGRAM_BOT_TOKEN", status.out)
+    finally:
+        await stack.bench.call("heal")
+        stack.compose("restart", "--no-deps", "gateway")
+        stack.up()
+
+
+async def test_up_after_a_pull_runs_the_new_code_under_the_new_acls(stack):
+    with (stack.folder / "shared/streams.py").open("a") as table:
+        table.write('\nKEYS += (Keys("pulled", COGNITION),)\n')
+    stack.up()
+    result = stack.python("cognition", SET_THE_NEWEST_KEY)
+    assert result.out == "pulled\n", result.err
+
+
+async def test_a_wrong_setting_stops_at_init_with_one_line(stack):
+    complaints = {
+        "METABOT_OWNER_ID should be": {"METABOT_OWNER_ID": "@someone"},
+        "did you mean METABOT_TIMEZONE": {"METABOT_TIME_ZONE": "UTC"},
+        "host.docker.internal": {"ANTHROPIC_BASE_URL": "http://127.0.0.1:1"},
+    }
+    try:
+        for complaint, wrong in complaints.items():
+            stack.write_env(**wrong)
+            result = stack.attempt("compose", "--progress=quiet", "run", "--rm", "-T", "init")
+            assert result.status == 78
+            assert complaint in result.err
+            assert "Traceback" not in result.err
+    finally:
+        stack.write_env()
