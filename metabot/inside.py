@@ -36,6 +36,8 @@ def chat(config: Config) -> int:
         asyncio.run(terminal.chat(config.settings))
     except CannotStart as problem:
         raise Problem(str(problem)) from None
+    except KeyboardInterrupt:  # as good a way to leave as Ctrl-D
+        print()
     return 0
 
 
