@@ -53,7 +53,14 @@ def test_small_talk_is_light(text):
     "text",
     [
         "Why does bread go stale faster in the fridge? ab12345",
+        "Why does bread go stale faster in the fridge than on the counter? ab12345",
+        "How do noise-cancelling headphones work?",
+        "Tell me something new about compound interest.",
         "Tell me something new about tides.",
+        "Write a haiku about autumn",
+        "WHERE ARE MY KEYS",
+        "im so tired",
+        "wanna die",
         "hi! any plans for tonight",
         "remember that the spare key is under the pot",
         "I'm vegetarian",
@@ -123,6 +130,32 @@ def test_thanks_and_goodbyes_end_the_work(text):
     assert verdict(text, previous=DEEP) is LIGHT
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Why does the estimator have such high variance?",
+        "Explain sheaf cohomology and its functoriality",
+        "how do I get ZFS to mount at boot",
+        "why is viewDidLoad called twice",
+        "what changed in Blender 4.2",
+        "what does --frozen do",
+        "Write a ray tracer",
+        "Find the three cheapest routes and rank them",
+        "这个级数为什么收敛",
+        "這個級數為什麼收斂",
+        "怎麼用 ffmpeg 剪片",
+    ],
+)
+def test_a_doubtful_request_is_left_to_the_classifier(text):
+    assert verdict(text) == RACE
+    assert verdict(f"ok {text}", previous=STANDARD) == RACE
+
+
+@pytest.mark.parametrize("text", ["Berechne den Druck im Rohr", "Im Rohr fehlt die Dichtung"])
+def test_german_is_not_read_as_english(text):
+    assert verdict(text) == RACE
+
+
 def test_a_new_subject_leaves_the_previous_tier():
     assert verdict("What time is it in Lima?", previous=DEEP) is STANDARD
     assert verdict("now refactor it", previous=STANDARD) is DEEP
@@ -151,7 +184,7 @@ def test_several_messages_make_one_turn(texts, expected):
 
 
 @pytest.mark.parametrize(
-    "unit", ["a", " ", "\n", "~", "?", "ha ", "好", "a.", "is ", "\u0301\u0316"]
+    "unit", ["a", " ", "\n", "~", "?", "ha ", "好", "a.", "A", "aB", "、", "is ", "\u0301\u0316"]
 )
 def test_a_huge_repetitive_text_is_routed(unit):
     # Runaway backtracking would end in the suite's timeout.

@@ -84,29 +84,3 @@ ANALYSIS = pattern(
         商業計[畫劃] | 可行性 | 微分方程 | 研究(?:進展|現狀|方法) | 附上?(?:出處|來源)
     """,
 )
-
-# Too weak to buy the deep model, but enough to ask the classifier.
-MAYBE_DEEP = pattern(
-    words=r"""
-        compare | evaluate | assess | analysis | design | architecture | optimi[sz]e | implement
-        estimate | forecast | solve | proof | integral | equations? | probability | statistics?
-        strategy | trade-?offs? | pros and cons | in detail | step by step | evidence | algorithms?
-        (?:review|audit|go through|summari[sz]e) (?:this|these|my) | essay | thesis | report on
-        thorough(?:ly)? | detailed | comprehensive | comparison | studies | research on | theories
-        show that | derivative | matrix | valuation | portfolio | contract | dataset | scalab\w+
-    """,
-    anywhere=r"""
-        https?:// | 評估 | 優化 | 設計 | 規劃 | 策略 | 論文 | 優缺點 | 利弊 | 方程 | 機率 | 概率
-        統計 | 建模 | 財報 | 審查 | 詳細 | 深入 | 報告 | 合約 | 合同 | 估值 | 模型 | 積分 | 矩陣
-        [\w)] ?[=^] ?[\w(] | [a-z]_[a-z] | \w[(\[]\w | [{}]
-    """,
-)
-
-# Beside a single technical word, also enough to ask the classifier.
-MAKING_OR_MENDING = pattern(
-    words=r"""
-        write | build | create | convert | fix | set ?up | configure | automate | generate | migrate
-        run(?:s|ning)? | fail(?:s|ed|ing)? | throws | wrong | slow | broken | hangs | work(?:ing)?
-    """,
-    anywhere="寫 | 修 | 設定 | 配置 | 安裝 | 自動 | 失敗 | 跑不 | 無法 | 不會 | 很慢",
-)

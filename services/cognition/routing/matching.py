@@ -16,8 +16,11 @@ _PAIRS = """
     討讨 託托 記记 設设 訴诉 評评 試试 詳详 誕诞 誤误 說说 誰谁 調调 請请 論论 講讲 謝谢 證证
     譯译 議议 變变 讚赞 財财 資资 較较 辦办 迴回 這这 週周 過过 遞递 遠远 還还 邊边 郵邮 釋释
     錯错 長长 開开 間间 關关 陣阵 雜杂 離离 難难 頭头 題题 願愿 飽饱 體体 鬱郁 麼么 麽么 點点
-    嗎吗 妳你 們们 聞闻 塊块 參参 異异 進进 狀状 處处 約约
-    積积 裝装 無无 覺觉 飯饭 應应 價价 兩两
+    嗎吗 妳你 們们 聞闻 塊块 參参 異异 進进 狀状 處处 約约 積积 裝装 無无 覺觉 飯饭 應应 價价
+    兩两 並并 佇伫 併并 勢势 區区 協协 叢丛 圓圆 學学 層层 幣币 徵征 戰战 捨舍 撲扑 擇择 擬拟
+    斂敛 條条 極极 標标 樹树 橢椭 檢检 欄栏 權权 沖冲 湊凑 濃浓 營营 爭争 牆墙 產产 疊叠 發发
+    稅税 競竞 節节 級级 經经 綜综 維维 網网 習习 詩诗 話话 誌志 負负 貨货 質质 賴赖 趨趋 載载
+    選选 針针 鎖锁 鏈链 鏡镜 閉闭 隊队 險险 電电 響响 項项 預预 顯显 風风 驗验
 """
 _FOLDED = str.maketrans({pair[0]: pair[1] for pair in _PAIRS.split()} | {"’": "'"})
 
@@ -32,11 +35,11 @@ _STRETCHED = re.compile(r"([^\W\d])\1+")
 _END = 1000
 
 
-def normalise(text: str) -> str:
-    """The text as patterns read it: lower case, Simplified, and without the middle of a paste."""
+def excerpt(text: str) -> str:
+    """In Simplified, and without the middle of a paste. Patterns read it casefolded."""
     if len(text) > 2 * _END:
         text = f"{text[:_END]}\n{text[-_END:]}"
-    return _fold(text).casefold().strip()
+    return _fold(text).strip()
 
 
 def length(text: str) -> float:

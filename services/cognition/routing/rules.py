@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from services.cognition.routing import deep_patterns as deep
 from services.cognition.routing import standard_patterns as standard
-from services.cognition.routing.matching import length, normalise
+from services.cognition.routing.doubt import LONG, may_be_deep
+from services.cognition.routing.matching import excerpt, length
 from services.cognition.routing.question_signs import FOREIGN_QUESTION, QUESTION_MARK
 from services.cognition.routing.signals import signal, without_signal
 from services.cognition.routing.stock_phrases import Phrase, stock_phrases
@@ -17,7 +18,6 @@ __all__ = ["Undecided", "route", "without_signal"]
 _VERY_SHORT = 3
 _SHORT = 6
 _FOLLOW_UP = 25
-_LONG = 80
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ def route(texts: Sequence[str], *, pinned: Tier | None, previous: Tier | None) -
     if pinned:
         return Route(tier=pinned, reason="this tier is pinned")
     work = None if previous is Tier.LIGHT else previous
-    verdicts = [_by_patterns(said, work) for text in texts if (said := normalise(text))]
+    verdicts = [_by_patterns(said, work) for text in texts if (said := excerpt(text))]
     return _combine(verdicts) if verdicts else _standard("the message had no text to go by")
 
 
@@ -52,11 +52,17 @@ def _combine(verdicts: Sequence[Route | Undecided]) -> Route | Undecided:
     return Undecided(may_be_small_talk=True)
 
 
-def _by_patterns(text: str, work: Tier | None) -> Route | Undecided:
+def _by_patterns(cased: str, work: Tier | None) -> Route | Undecided:
+    text = cased.casefold()
+    if found := _as_stock_phrases(text, work) or _as_deep(text):
+        return found
+    follow_up = _as_follow_up(text, work)
+    if follow_up and follow_up.tier is Tier.DEEP:
+        return follow_up
+    if may_be_deep(text, cased):
+        return Undecided(may_be_small_talk=False)
     return (
-        _as_stock_phrases(text, work)
-        or _as_deep(text)
-        or _as_follow_up(text, work)
+        follow_up
         or _as_standard(text)
         # In the middle of work, a few odd words are more likely an answer than small talk.
         or Undecided(may_be_small_talk=not work and _may_be_small_talk(text))
@@ -88,7 +94,7 @@ def _as_deep(text: str) -> Route | None:
 
 def _is_technical(text: str) -> bool:
     # Any long story holds two of these words by chance.
-    needed = 2 + length(text) // _LONG
+    needed = 2 + length(text) // LONG
     return len({word.removesuffix("s") for word in deep.TECHNICAL_WORD.findall(text)}) >= needed
 
 
@@ -99,8 +105,6 @@ def _as_follow_up(text: str, work: Tier | None) -> Route | None:
 
 
 def _as_standard(text: str) -> Route | None:
-    if _may_be_deep(text):
-        return None
     if standard.QUESTION.search(text) or _is_short_question(text):
         return _standard("it read as a question")
     if standard.REQUEST.search(text):
@@ -112,13 +116,6 @@ def _as_standard(text: str) -> Route | None:
     return None
 
 
-def _may_be_deep(text: str) -> bool:
-    return length(text) > _LONG or bool(
-        deep.MAYBE_DEEP.search(text)
-        or (deep.TECHNICAL_WORD.search(text) and deep.MAKING_OR_MENDING.search(text))
-    )
-
-
 def _is_short_question(text: str) -> bool:
     # A longer one may be deep, in a language that the patterns cannot read.
     return length(text) <= _SHORT and bool(
@@ -127,13 +124,12 @@ def _is_short_question(text: str) -> bool:
 
 
 def _may_be_small_talk(text: str) -> bool:
-    """For a text that is not standard, so shows no sign of a question unless it may be deep."""
+    """For a text that shows no sign of a question or of depth."""
     return (
         length(text) <= _VERY_SHORT
         and len(text) <= 10 * _VERY_SHORT
         and not any(map(str.isdigit, text))
         and not standard.FOLLOW_UP.search(text)
-        and not _may_be_deep(text)
     )
 
 

@@ -34,10 +34,13 @@ REQUEST = pattern(
     """,
 )
 
+# "im" and "die" are German words too, so they count only beside an English one.
 PERSONAL = pattern(
     words=rf"""
-        i'(?:m|ve|d|ll) | im | ive | my | we're | we've | {_CLAUSE}(?:i|we) \w+
+        i'(?:m|ve|d|ll) | ive | my | we're | we've | {_CLAUSE}(?:i|we) \w+
         i (?:am|was|have|had|feel|think|want|need|like|love|hate|just|got|can'?t|don'?t)
+        im (?:so|not|an?|at|in|on|off|just|really|very|still|going|gonna|getting|trying|having)
+        im (?:tired|bored|hungry|sorry|done|late|happy|excited|allergic|thinking|moving)
     """,
     anywhere="我",
 )
@@ -45,10 +48,11 @@ PERSONAL = pattern(
 DISTRESS = pattern(
     words="""
         sad | lonely | alone | depressed | anxious | scared | afraid | worried | stressed | upset
-        angry | hopeless | worthless | crying | panic | grief | died | die | dying | passed away
+        angry | hopeless | worthless | crying | panic | grief | died | dying | passed away
         funeral | suicid(?:e|al) | overdosed? | hurts? | pain | sick | bleeding | hospital | cancer
         emergency | sos | fired | laid off | divorced? | broke up | pregnant | forever
         feel(?:ing)? | miserable | exhausted | overwhelmed | heartbroken | nervous
+        (?:i|me|to|ll|will|may|might|must|[cw]ould|gonna|wanna|just|rather|should) die | ^die$
         not (?:ok|okay|good|fine|well|great) | (?:bad|awful|terrible|rough) (?:day|night|news)
     """,
     anywhere=r"""

@@ -91,7 +91,7 @@ _NODS = str.maketrans(dict.fromkeys("👍👌✅✔🆗", " ok "))
 
 
 def stock_phrases(text: str) -> set[Phrase] | None:
-    """The kinds of phrase in a normalised text, or None if it says anything besides."""
+    """The kinds of phrase in a casefolded excerpt, or None if it says anything besides."""
     rest = tokens(text.translate(_NODS))
     kinds = set()
     while rest:
