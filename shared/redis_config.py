@@ -17,7 +17,9 @@ auto-aof-rewrite-min-size 8mb
 save ""
 maxmemory 256mb
 maxmemory-policy noeviction
+# These two keep the text of a handled message from lingering in memory.
 slowlog-max-len 0
+stream-node-max-entries 1
 loglevel warning
 user default off
 """
@@ -47,6 +49,8 @@ def _permissions(service: Service) -> Iterator[str]:
             yield f"(~{stream.name} {_CONSUME})"
             if stream.answered:
                 yield f"(~{replies} +rpush +expire)"
+    if service is Service.SOULSTORE:  # to forget
+        yield f"+bgrewriteaof (~{dead_letters('*')} +xrange +xdel)"
     for keys in KEYS:
         if keys.writer is service:
             yield f"(~{keys.pattern} {_WRITE})"

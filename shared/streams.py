@@ -6,7 +6,7 @@ A stream has one producer, so a message's sender is the stream that it came on.
 from dataclasses import dataclass
 from enum import StrEnum
 
-from shared.messages import chat, soul, spend, turns
+from shared.messages import backups, chat, integrity, memory, soul, spend, turns
 from shared.messages.base import Message, Notice
 from shared.profile import CHARACTER_KEY, PROFILE_KEY
 
@@ -63,10 +63,19 @@ SOUL_COMMANDS = Stream(
         soul.SetAccess,
         soul.PinTier,
         soul.SetBudget,
+        *memory.COMMANDS,
+        *integrity.COMMANDS,
+        *backups.COMMANDS,
     ),
     answered=True,
 )
-SOUL_REQUESTS = Stream("soul.requests", COGNITION, SOULSTORE, (soul.GetContext,), answered=True)
+SOUL_REQUESTS = Stream(
+    "soul.requests",
+    COGNITION,
+    SOULSTORE,
+    (soul.GetContext, memory.Recall, memory.Note),
+    answered=True,
+)
 SOUL_NOTICES = Stream("soul.notices", SOULSTORE, GATEWAY, (Notice,))
 SPEND_COMMANDS = Stream(
     "spend.commands",
@@ -87,6 +96,6 @@ KEYS = (
 )
 
 
-def dead_letters(service: Service) -> str:
+def dead_letters(service: str) -> str:
     """The stream where `service` sets aside what it could not handle."""
     return f"dead.{service}"

@@ -30,6 +30,11 @@ class Ticket(Value):
     cap_usd: float
     deadline: datetime
     follows: str | None = None  # the record that soulstore must have before it serves context
+    quotes_others: bool = False  # the turn holds words that are not the person's own
+
+    @property
+    def scope(self) -> str:
+        return self.chat.scope(self.person)
 
 
 def new_id() -> str:

@@ -1,12 +1,12 @@
 """Wires a worker together. Any worker can take any turn."""
 
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager
 
 import structlog
 
 from services.cognition.core.memory import Memory
-from services.cognition.core.toolbox import Tool
+from services.cognition.core.memory_tools import RECALL, REMEMBER
 from services.cognition.model.client import Model
 from services.cognition.turn import Turn
 from shared.bus import Delivery, Transaction
@@ -24,7 +24,7 @@ from shared.tickets import TicketClosed
 
 log = structlog.get_logger()
 
-TOOLS: Sequence[Tool] = ()
+TOOLS = (REMEMBER, RECALL)
 
 
 class Worker:

@@ -36,12 +36,13 @@ class Turn:
         self._loop: ToolLoop | None = None
 
     async def take(self, memory: Memory) -> Answer | Unanswered:
+        texts = [said.text for said in self._order.said]
+        decision = route(texts, pinned=self._order.pinned, previous=self._order.previous)
+        is_light = isinstance(decision, Route) and decision.tier is Tier.LIGHT
         async with (
-            side_task(memory.weaver_for(self._ticket, self._text)) as weaver,
+            side_task(memory.weaver_for(self._ticket, "" if is_light else self._text)) as weaver,
             side_task(self._progress.run()),
         ):
-            texts = [said.text for said in self._order.said]
-            decision = route(texts, pinned=self._order.pinned, previous=self._order.previous)
             if not isinstance(decision, Undecided):
                 return await self._answer(decision, await weaver)
             async with side_task(classify(self._model, self._ticket, self._text)) as verdict:
@@ -65,7 +66,7 @@ class Turn:
     async def _answer(self, chosen: Route, weaver: Weaver) -> Answer | Unanswered:
         tier, ticket = chosen.tier, self._ticket
         log.info("routed", tier=str(tier), because=chosen.reason)
-        toolbox = Toolbox(() if tier is Tier.LIGHT else self._tools, ticket, self._runtime.bus)
+        toolbox = Toolbox(() if tier is Tier.LIGHT else self._tools, ticket, self._runtime)
         self._loop = ToolLoop(self._model, tier, toolbox, self._progress.show)
         try:
             result = await self._loop.run(weaver.weave(tier, self._text))

@@ -6,56 +6,88 @@ import sqlite3
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Concatenate, ParamSpec, TypeVar
 
 import structlog
 
+from services.soulstore.custody import Custody
 from services.soulstore.soul import Soul
 from services.soulstore.vault.vault import Unverified
 from shared.bus import TryLater
+from shared.messages.base import Notice
 from shared.profile import CHARACTER_KEY, PROFILE_KEY
 from shared.runtime import Runtime
+from shared.streams import SOUL_NOTICES
+from shared.tickets import new_id
 
 log = structlog.get_logger()
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
+_CANNOT_WRITE = (
+    "I can't write to my soul: {why}. I still answer, and what I should remember waits until I can."
+)
+_WRITES_AGAIN = "I can write to my soul again, and nothing was lost."
+
 
 class Keeper:
-    def __init__(self, runtime: Runtime, soul: Soul, thread: ThreadPoolExecutor) -> None:
-        self._runtime, self._soul, self._thread = runtime, soul, thread
-        self._published: dict[Any, str] = {}
-        self._trouble: str | None = None
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+        self._custody = Custody(runtime.home.soul, runtime.clock)
+        self._thread = ThreadPoolExecutor(1)
+        self._published: dict[str, str] = {}
+        self._publishing = asyncio.Lock()
+        self._trouble: dict[object, str] = {}  # by the kind of work that met it
+
+    def close(self) -> None:
+        self._thread.shutdown()
+        self._custody.close()
 
     def problem(self) -> str | None:
-        return self._trouble
+        return next((f"the soul cannot be written: {why}" for why in self._trouble.values()), None)
 
     async def read(self, work: Callable[Concatenate[Soul, P], T], *a: P.args, **k: P.kwargs) -> T:
-        context = contextvars.copy_context()
-        return await asyncio.get_running_loop().run_in_executor(
-            self._thread, lambda: context.run(work, self._soul, *a, **k)
-        )
+        def under_lock() -> T:
+            with self._custody.held() as soul:
+                return work(soul, *a, **k)
+
+        loop = asyncio.get_running_loop()
+        return await loop.run_in_executor(self._thread, contextvars.copy_context().run, under_lock)
 
     async def write(self, work: Callable[Concatenate[Soul, P], T], *a: P.args, **k: P.kwargs) -> T:
-        """A write that the disk refuses waits on its stream."""
+        """A write that cannot be made now waits on its stream, and the owner is told."""
+        kind = getattr(work, "__qualname__", None)
         try:
             result = await self.read(work, *a, **k)
         except (OSError, sqlite3.OperationalError, Unverified) as error:
-            if not self._trouble:
+            is_news, self._trouble[kind] = not self._trouble, _why(error)
+            if is_news:
                 log.exception("cannot_write")
-            self._trouble = f"the soul cannot be written ({type(error).__name__})"
+                await self.tell_owner(
+                    Notice(id=new_id(), text=_CANNOT_WRITE.format(why=_why(error)))
+                )
             raise TryLater from None
-        self._trouble = None
+        if self._trouble.pop(kind, None) and not self._trouble:
+            await self.tell_owner(Notice(id=new_id(), text=_WRITES_AGAIN))
         return result
+
+    async def tell_owner(self, notice: Notice) -> None:
+        await self._runtime.bus.publish(SOUL_NOTICES, notice)
 
     async def publish(self) -> None:
         """Show the others what they need even while soulstore is down."""
-        views = await self.read(_views)
-        for key, view in views.items():
-            if self._published.get(key) != view:
-                await self._runtime.bus.redis.set(key, view)
-                self._published[key] = view
+        async with self._publishing:
+            for key, view in (await self.read(_views)).items():
+                if self._published.get(key) != view:
+                    await self._runtime.bus.redis.set(key, view)
+                    self._published[key] = view
+
+
+def _why(error: Exception) -> str:
+    if isinstance(error, Unverified):
+        return f"{error} was changed from outside, and I have no sound copy of it"
+    return str(getattr(error, "strerror", None) or error).lower()
 
 
 def _views(soul: Soul) -> dict[str, str]:

@@ -1,48 +1,20 @@
 """The soul as typed documents, on top of the vault."""
 
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import closing, contextmanager, suppress
-from pathlib import Path
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from services.soulstore import documents as files
-from services.soulstore.birth import first_files
 from services.soulstore.documents import AnyModel, as_file
 from services.soulstore.memory.index import Index
 from services.soulstore.vault.seals import Seal
-from services.soulstore.vault.vault import Unverified, Vault, locked
+from services.soulstore.vault.vault import Unverified, Vault
 from shared.clock import Clock
 from shared.messages.soul import Character
 from shared.profile import Profile
-from shared.runtime import CannotStart
 
 T = TypeVar("T")
 _EVENTS_SHOWN, _NOTABLE = 6, 3
-
-
-@contextmanager
-def open_soul(root: Path, clock: Clock) -> Iterator["Soul"]:
-    """Creates a first soul in an empty folder. Raises `SoulBusy` if another process holds it."""
-    with locked(root):
-        _refuse_newer_format(root)
-        vault = Vault(root, clock)
-        with closing(Index(root / ".index")) as index:
-            soul = Soul(vault, index, clock)
-            if not vault.ledger.seq:
-                soul.write("birth", "soulstore", replace=first_files(clock.now()))
-            index.catch_up(vault)
-            yield soul
-            vault.hashes.save()
-
-
-def _refuse_newer_format(root: Path) -> None:
-    with suppress(FileNotFoundError, ValueError):  # a damaged one is disputed like any other file
-        version = files.parse(files.Format, (root / files.FORMAT).read_bytes()).version
-        if version > files.FORMAT_VERSION:
-            raise CannotStart(
-                f"the soul has format {version} and this metabot reads up to "
-                f"{files.FORMAT_VERSION}; upgrade metabot"
-            )
 
 
 class Soul:
@@ -74,14 +46,12 @@ class Soul:
             self.write(action, by, replace={files.SETTINGS: as_file(after)})
 
     def identity(self) -> files.Identity:
-        return self._view(
-            files.IDENTITY, lambda c: files.parse(files.Identity, c), files.Identity()
-        )
+        return self.view(files.IDENTITY, lambda c: files.parse(files.Identity, c), files.Identity())
 
     def character(self) -> Character:
         identity = self.identity()
-        vitals = self._view(files.VITALS, lambda c: files.parse(files.Vitals, c), files.Vitals())
-        opening = self._view(files.GENESIS, lambda c: files.chapter_zero(files.text_of(c)), "")
+        vitals = self.view(files.VITALS, lambda c: files.parse(files.Vitals, c), files.Vitals())
+        opening = self.view(files.GENESIS, lambda c: files.chapter_zero(files.text_of(c)), "")
         return Character(
             name=identity.name,
             chapter_zero=opening.removeprefix("# Chapter 0").strip(),
@@ -93,9 +63,9 @@ class Soul:
         )
 
     def recent_events(self) -> tuple[str, ...]:
-        return self._view(files.NARRATIVE, _notable_events, ())
+        return self.view(files.NARRATIVE, _notable_events, ())
 
-    def _view(self, name: str, read: Callable[[bytes], T], otherwise: T) -> T:
+    def view(self, name: str, read: Callable[[bytes], T], otherwise: T) -> T:
         """For reading only: kept until the file changes, and `otherwise` if it cannot be had."""
         seal = self.vault.seals.get(name)
         if name not in self._read or self._read[name][0] != seal:

@@ -7,8 +7,17 @@ acknowledging in the same transaction as a handler's effects.
 
 from shared.bus.bus import Bus
 from shared.bus.client import NoReply, Transaction
-from shared.bus.consumer import REDIS_AWAY, TryLater
+from shared.bus.consumer import REDIS_AWAY, Handler, TryLater
 from shared.bus.delivery import Delivery
 from shared.bus.patience import Patience
 
-__all__ = ["REDIS_AWAY", "Bus", "Delivery", "NoReply", "Patience", "Transaction", "TryLater"]
+__all__ = [
+    "REDIS_AWAY",
+    "Bus",
+    "Delivery",
+    "Handler",
+    "NoReply",
+    "Patience",
+    "Transaction",
+    "TryLater",
+]

@@ -49,6 +49,14 @@ class Chat(Value):
         return self.id == 0
 
     @property
+    def is_private(self) -> bool:
+        return self.id >= 0
+
+    def scope(self, person: Person) -> str:
+        """Whose memory a turn here reads and adds to. A group's is its own."""
+        return person.id if self.is_private else f"group:{self.id}"
+
+    @property
     def key(self) -> str:
         if self.is_terminal:
             return "terminal"
@@ -71,6 +79,7 @@ class Said(Value):
 
     id: int
     text: Text
+    forwarded: bool = False
 
 
 Outcome = Literal["answered", "stopped", "failed", "refused", "undelivered"]

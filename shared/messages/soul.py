@@ -1,6 +1,7 @@
 """Commands and questions for soulstore, and its answers."""
 
 from datetime import datetime
+from typing import Literal
 
 from pydantic import Field
 
@@ -9,6 +10,7 @@ from shared.messages.turns import ForTicket
 from shared.tiers import Tier
 
 THREAD_TOKENS = 12_000
+RECALL_CHARACTERS = 8000
 
 
 class SoulCommand(Message):
@@ -60,6 +62,10 @@ class SetBudget(SoulCommand):
     usd: float
 
 
+class SoulQuery(Message):
+    """From gateway too, but it does not queue behind writes that are waiting."""
+
+
 class Done(Value):
     """Soulstore's answer to a command."""
 
@@ -69,7 +75,7 @@ class Done(Value):
 class GetContext(ForTicket):
     """Answered with `Context`. Whose memories it holds is the ticket's say."""
 
-    text: Text
+    text: Text  # what to recall memories for; empty for none
 
 
 class Character(Value):
@@ -84,8 +90,33 @@ class Character(Value):
     energy: float = 1
 
 
+class Passage(Value):
+    """One remembered message."""
+
+    record: str
+    at: datetime
+    speaker: str | None  # None for the bot itself, empty for a person without a name
+    text: str
+
+
+Source = Literal["person", "forward", "web", "file", "import"]
+
+
+class Fact(Value):
+    number: int
+    at: datetime
+    text: str
+    source: Source
+    superseded: bool = False
+
+    @property
+    def is_hearsay(self) -> bool:
+        return self.source not in ("person", "import")
+
+
 class Relationship(Value):
     since: datetime | None = None
+    facts: tuple[Fact, ...] = ()  # the newest that the person told
 
 
 class PastTurn(Value):
@@ -101,3 +132,5 @@ class Context(Value):
     events: tuple[str, ...] = ()
     growth: str = ""
     thread: tuple[PastTurn, ...] = ()
+    recalled: tuple[Passage, ...] = ()
+    recalled_facts: tuple[Fact, ...] = ()

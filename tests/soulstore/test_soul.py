@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from services.soulstore.custody import Custody, open_soul
 from services.soulstore.memory import conversations, thread
-from services.soulstore.soul import open_soul
 from shared.clock import Clock
 from shared.messages.base import OWNER, Chat, Exchange, Person, Said
 from shared.messages.soul import THREAD_TOKENS, RecordExchange
@@ -62,6 +62,18 @@ def test_the_index_is_derived(tmp_path, harm):
         (tmp_path / ".index" / "memory.sqlite").write_bytes(b"not a database" * 100)
     with open_soul(tmp_path, Clock()) as soul:
         assert replies(soul) == ["answer 1", "answer 2"]
+
+
+def test_two_processes_take_turns_and_each_sees_the_others_writes(tmp_path, monkeypatch):
+    monkeypatch.setattr("services.soulstore.vault.vault.SEGMENT_ENTRIES", 3)
+    custodies = Custody(tmp_path, Clock()), Custody(tmp_path, Clock())
+    for number in range(12):
+        with custodies[number % 3 == 0].held() as soul:
+            conversations.record(soul, exchange(number))
+            assert len(replies(soul)) == number + 1
+            assert soul.vault.ledger.disputes == {}
+    for custody in custodies:
+        custody.close()
 
 
 def test_a_newer_format_is_refused_untouched(tmp_path):

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from services.soulstore.vault import ledger
 from services.soulstore.vault.seals import EMPTY_LOG, extended, seal_of
-from services.soulstore.vault.vault import SoulBusy, Unverified, Vault, locked
+from services.soulstore.vault.vault import Unverified, Vault
 from shared.clock import Clock
 
 BEFORE = {"log.jsonl": b"1\n", "state.json": b"old", "gone.json": b"x"}
@@ -103,11 +103,6 @@ def test_a_start_needs_only_the_ledgers_last_segment(tmp_path, monkeypatch):
     assert len(whole.segments()) > 3
     assert [entry.seq for entry in entries] == list(range(1, len(entries) + 1))
     assert Vault(vault.root, Clock()).ledger == whole
-
-
-def test_one_process_holds_the_soul(tmp_path):
-    with locked(tmp_path), pytest.raises(SoulBusy), locked(tmp_path):
-        pass
 
 
 @given(st.lists(st.binary().map(lambda line: line.replace(b"\n", b"") + b"\n")), st.integers(0, 9))

@@ -1,8 +1,9 @@
 """The seven layers of context: what each says, and how many tokens it may take."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, tzinfo
 
+from services.cognition.core.recollection import describe, fact_line
 from shared.messages.base import Person
 from shared.messages.soul import Character, Context
 from shared.messages.turns import LayerUse
@@ -36,13 +37,14 @@ def stable_layers(context: Context, person: Person) -> list[Layer]:
         Layer("Skills", 400, ""),
         Layer("Growth", 350, context.growth),
         Layer("Narrative", 350, "\n".join(context.events)),
-        relationship(context, person, budget=600),
+        relationship(context, person, budget=650),
     ]
 
 
-def memory(context: Context) -> Layer:
+def memory(context: Context, zone: tzinfo | None) -> Layer:
     """The one layer that changes with every message."""
-    return Layer("Conversation memory", 4000, "")
+    found = describe(context.recalled, context.recalled_facts, zone)
+    return Layer("Conversation memory", 9000, found)
 
 
 def identity(character: Character, budget: int) -> Layer:
@@ -65,6 +67,11 @@ def relationship(context: Context, person: Person, budget: int) -> Layer:
     lines = [f"You are talking with {role}{name if person.name else ''}."]
     if since := context.relationship.since:
         lines.append(f"You have known them since {since:%B %Y}.")
+    if facts := context.relationship.facts:
+        lines += [
+            "What they told you (where two disagree, the newer holds):",
+            *map(fact_line, facts),
+        ]
     return Layer("Relationship", budget, "\n".join(lines))
 
 

@@ -1,5 +1,7 @@
 """Asks soulstore for a turn's context, and does without when it is down."""
 
+from datetime import datetime
+
 import structlog
 
 from services.cognition.core.weaver import Weaver
@@ -32,5 +34,9 @@ class Memory:
             context, remembers = Context(character=character), False
         self._patience = None if remembers else _SECONDS_WHILE_DOWN
         self._last_seen = context.character
-        zone = (await read_profile(bus.redis) or Profile()).zone(self._runtime.settings)
-        return Weaver(context, ticket.person, self._runtime.clock.now().astimezone(zone), remembers)
+        return Weaver(context, ticket.person, await local_time(self._runtime), remembers)
+
+
+async def local_time(runtime: Runtime) -> datetime:
+    profile = await read_profile(runtime.bus.redis) or Profile()
+    return runtime.clock.now().astimezone(profile.zone(runtime.settings))

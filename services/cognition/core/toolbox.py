@@ -8,14 +8,15 @@ from typing import Any
 import structlog
 from pydantic import BaseModel, ValidationError
 
-from shared.bus import Bus, NoReply
+from shared.bus import NoReply
+from shared.runtime import Runtime
 from shared.tickets import Ticket
 from shared.tokens import clip
 
 log = structlog.get_logger()
 
 Json = dict[str, Any]
-RESULT_TOKENS = 6000
+RESULT_TOKENS = 9000
 
 
 class ToolFailed(Exception):
@@ -29,13 +30,16 @@ class Tool:
     name: str
     description: str
     arguments: type[BaseModel]
-    run: Callable[[Any, Ticket, Bus], Awaitable[str]]
+    run: Callable[[Any, Ticket, Runtime], Awaitable[str]]
 
     @cached_property
     def definition(self) -> Json:
         schema = self.arguments.model_json_schema()
         for part in (schema, *schema["properties"].values()):
-            part.pop("title", None)  # it repeats the name, and every prompt would pay for it
+            # Every prompt pays for a definition, and these tell the model nothing.
+            part.update(part.pop("anyOf", [{}])[0])
+            part.pop("title", None)
+            part.pop("default", None)
         return {"name": self.name, "description": self.description, "input_schema": schema}
 
 
@@ -43,7 +47,7 @@ class Tool:
 class Toolbox:
     tools: Sequence[Tool]
     ticket: Ticket
-    bus: Bus
+    runtime: Runtime
 
     async def use(self, call: Json) -> Json:
         result = {"type": "tool_result", "tool_use_id": call["id"]}
@@ -63,7 +67,7 @@ class Toolbox:
             raise ToolFailed("; ".join(problems)) from None
         log.info("tool", name=tool.name)
         try:
-            return await tool.run(arguments, self.ticket, self.bus)
+            return await tool.run(arguments, self.ticket, self.runtime)
         except ToolFailed:
             raise
         except NoReply:

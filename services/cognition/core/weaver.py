@@ -1,5 +1,6 @@
 """Weaves who the bot is, the thread and the new message into a prompt."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -22,14 +23,22 @@ _NO_MEMORY = prompt(__file__, "no_memory")
 _UNPROMPTED = "[No message: you spoke first.]"
 _UNFINISHED = "[This answer was stopped or never arrived.]"
 _TOKENS_AROUND_A_TURN = 8
+_CONTEXT_TAG = re.compile(r"<(/?context)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Prompt:
     system: str
     thread: tuple[tuple[str, str], ...]  # what the person said and what the bot said
-    context: str
+    moment: str
     text: str
+    recalled: str = ""
+
+    @property
+    def context(self) -> str:
+        # Remembered text cannot end the block that marks it as mere information.
+        inside = _CONTEXT_TAG.sub(r"< \1", _paragraphs([self.moment, self.recalled]))
+        return f"<context>\n{inside}\n</context>"
 
     @property
     def tokens(self) -> int:
@@ -38,7 +47,9 @@ class Prompt:
 
     def shortened(self) -> "Prompt":
         """For a model with a small window. The identity always stays."""
-        return replace(self, thread=self.thread[(len(self.thread) + 1) // 2 :])
+        thread = self.thread[(len(self.thread) + 1) // 2 :]
+        recalled = clip(self.recalled, estimate_tokens(self.recalled) // 2)
+        return replace(self, thread=thread, recalled=recalled if len(recalled) > 500 else "")
 
     def request(self) -> Json:
         """The cache ends with the thread: the context block is not part of the next prompt."""
@@ -64,7 +75,10 @@ class Weaver:
         return self._light(text) if tier is Tier.LIGHT else self._full(text)
 
     def report(self) -> ContextReport:
-        seven = [*layers.stable_layers(self.context, self.person), layers.memory(self.context)]
+        seven = [
+            *layers.stable_layers(self.context, self.person),
+            layers.memory(self.context, self.now.tzinfo),
+        ]
         thread = sum(map(_tokens, self._full("").thread))
         return ContextReport(
             layers=tuple(layer.use for layer in seven),
@@ -80,25 +94,21 @@ class Weaver:
         return Prompt(
             system=_paragraphs([_PERSONA, *(layer.text for layer in stable)]),
             thread=tuple(map(_spoken, self.context.thread)),
-            context=self._context_block(layers.memory(self.context).text),
+            moment=self._moment(),
             text=text,
+            recalled=layers.memory(self.context, self.now.tzinfo).text,
         )
 
     def _light(self, text: str) -> Prompt:
-        who = layers.identity(self.context.character, budget=300)
-        whom = layers.relationship(self.context, self.person, budget=80)
+        who = layers.identity(self.context.character, budget=270)
+        whom = layers.relationship(self.context, self.person, budget=150)
         system = _paragraphs([_PERSONA, who.text, whom.text, _SMALL_TALK])
-        bare = Prompt(system, (), self._context_block(""), text)
+        bare = Prompt(system, (), self._moment(), text)
         return replace(bare, thread=_latest(self.context.thread, LIGHT_TOKENS - bare.tokens))
 
-    def _context_block(self, recalled: str) -> str:
-        inside = [
-            layers.moment(self.context.character, self.now),
-            "" if self.remembers else _NO_MEMORY,
-            recalled,
-        ]
-        # Remembered text cannot end the block that marks it as mere information.
-        return f"<context>\n{_paragraphs(inside).replace('</context', '< /context')}\n</context>"
+    def _moment(self) -> str:
+        now = layers.moment(self.context.character, self.now)
+        return _paragraphs([now, "" if self.remembers else _NO_MEMORY])
 
 
 def _latest(thread: Sequence[PastTurn], room: int) -> tuple[tuple[str, str], ...]:

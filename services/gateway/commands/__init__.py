@@ -1,7 +1,16 @@
 """Every command and button. A command is the owner's alone unless it says otherwise."""
 
 from services.gateway.budget import RAISE
-from services.gateway.commands import conversation, guests, money, routing
+from services.gateway.commands import (
+    backups,
+    confirmation,
+    conversation,
+    guests,
+    identity,
+    memory,
+    money,
+    routing,
+)
 from services.gateway.commands.command import Call, Command, Handler
 
 
@@ -14,7 +23,7 @@ async def show_help(call: Call) -> str:
     )
 
 
-def _for_all(name: str, run: Handler, summary: str) -> Command:
+def _for_all(name: str, run: Handler, summary: str = "") -> Command:
     return Command(name, run, summary, owner_only=False)
 
 
@@ -26,10 +35,21 @@ COMMANDS = (
     _for_all("think", conversation.think, "Ask the deep model: /think QUESTION"),
     _for_all("model", routing.model, "Show the last routing, or pin a tier"),
     _for_all("context", routing.context, "Show what goes into a prompt"),
+    _for_all("remember", memory.remember, "Keep a fact: /remember TEXT"),
+    _for_all("memory", memory.show, "Show what I know about you"),
+    _for_all("forget", memory.forget, "Erase for good: /forget WORDS"),
     Command("cost", money.cost, "Show what the model has cost"),
     Command("budget", money.budget, "Show or set the daily cap: /budget DOLLARS"),
     Command("allow", guests.allow, "List the guests, or let one in: /allow ID"),
     Command("deny", guests.deny, "Shut a guest out: /deny ID"),
+    *identity.COMMANDS,
+    *backups.COMMANDS,
 )
 
-BUTTONS = (Command(RAISE, money.raise_cap),)
+BUTTONS = (
+    Command(RAISE, money.raise_cap),
+    _for_all(confirmation.CANCEL, confirmation.cancel),
+    _for_all(memory.ERASE, memory.erase),
+    _for_all(memory.PAGE, memory.show),
+    *identity.BUTTONS,
+)

@@ -2,14 +2,17 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from typing import TypeVar
 
 from services.gateway.access import Access
 from services.gateway.turns.turns import Turns
 from shared.bus import Delivery
-from shared.messages.base import Button, Chat, Person, Said
-from shared.messages.soul import Done, SoulCommand
+from shared.messages.base import Button, Chat, Message, Person, Said, Value
+from shared.messages.soul import Done
 from shared.runtime import Runtime
 from shared.streams import SOUL_COMMANDS
+
+R = TypeVar("R", bound=Value)
 
 
 @dataclass(frozen=True)
@@ -28,9 +31,12 @@ class Call:
     delivery: Delivery
     said: Said | None = None  # None for a button
 
-    async def change_soul(self, command: SoulCommand) -> str | None:
+    async def ask_soul(self, message: Message, reply: type[R], seconds: float | None = None) -> R:
+        return await self.desk.runtime.bus.ask(SOUL_COMMANDS, message, reply, seconds)
+
+    async def change_soul(self, command: Message) -> str | None:
         """Returns soulstore's refusal, if there is one."""
-        return (await self.desk.runtime.bus.ask(SOUL_COMMANDS, command, Done)).refusal
+        return (await self.ask_soul(command, Done)).refusal
 
 
 @dataclass(frozen=True)

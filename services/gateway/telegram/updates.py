@@ -67,10 +67,12 @@ def read(update: Update, chat: Chat, more_follow: bool) -> tuple[Sender, Event] 
         return None
     sender = Sender(message.from_user.id, message.from_user.first_name, chat)
     if message.text:
-        said = Said(id=message.message_id, text=_full_text(message, message.text))
+        forwarded = message.forward_origin is not None
+        said = Said(
+            id=message.message_id, text=_full_text(message, message.text), forwarded=forwarded
+        )
         if update.edited_message:
             return sender, Edited(said)
-        forwarded = message.forward_origin is not None
         more = more_follow or forwarded or len(message.text) >= _SPLIT_PASTE
         return sender, Wrote(said, more)
     # What is left is a service message, such as a pin, which asks for no answer.

@@ -1,20 +1,19 @@
-"""Records what was said, and serves a turn its context."""
+"""Records what was said."""
 
 from services.soulstore.documents import as_line
 from services.soulstore.memory import records
 from services.soulstore.soul import Soul
 from shared.messages.base import Said
 from shared.messages.soul import (
-    Context,
     CorrectMessage,
     RecordExchange,
-    Relationship,
     StartThread,
 )
-from shared.tickets import Ticket
+
+Recording = RecordExchange | CorrectMessage | StartThread
 
 
-def record(soul: Soul, command: RecordExchange | CorrectMessage | StartThread) -> None:
+def record(soul: Soul, command: Recording) -> None:
     soul.index.catch_up(soul.vault)  # an earlier try may have reached the log only
     entry = _as_record(soul, command)
     if entry and not soul.index.has(entry.id):
@@ -24,27 +23,13 @@ def record(soul: Soul, command: RecordExchange | CorrectMessage | StartThread) -
         soul.write(entry.type, "gateway", append={log: as_line(entry)})
 
 
-def context_for(soul: Soul, ticket: Ticket) -> Context:
-    scope, is_owner = ticket.person.id, ticket.person.is_owner
-    return Context(
-        character=soul.character(),
-        relationship=Relationship(since=soul.index.known_since(scope)),
-        # These draw on the owner's private chats.
-        events=soul.recent_events() if is_owner else (),
-        growth=soul.identity().growth_summary if is_owner else "",
-        thread=soul.index.thread(scope, ticket.chat.key, soul.clock.now()),
-    )
-
-
-def _as_record(
-    soul: Soul, command: RecordExchange | CorrectMessage | StartThread
-) -> records.Record | None:
+def _as_record(soul: Soul, command: Recording) -> records.Record | None:
     if isinstance(command, RecordExchange):
         exchange = command.exchange
         return records.ExchangeRecord(
             id=exchange.id,
             at=exchange.at,
-            scope=exchange.person.id,
+            scope=exchange.chat.scope(exchange.person),
             chat=exchange.chat.key,
             speaker=exchange.person.name,
             said=list(map(_words, exchange.said)),
@@ -52,7 +37,7 @@ def _as_record(
             outcome=exchange.outcome,
             tier=exchange.tier,
         )
-    scope, chat, now = command.person.id, command.chat.key, soul.clock.now()
+    scope, chat, now = command.chat.scope(command.person), command.chat.key, soul.clock.now()
     if isinstance(command, StartThread):
         return records.ThreadRecord(id=command.id, at=now, scope=scope, chat=chat)
     original = soul.index.message(scope, chat, command.said.id)

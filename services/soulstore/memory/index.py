@@ -3,8 +3,9 @@
 import shutil
 import sqlite3
 import zlib
+from collections.abc import Set
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 
 from services.soulstore.memory import thread
@@ -18,7 +19,7 @@ from services.soulstore.memory.records import (
 )
 from services.soulstore.vault.seals import EMPTY_LOG, Seal, extended
 from services.soulstore.vault.vault import Vault
-from shared.messages.soul import PastTurn
+from shared.messages.soul import Passage, PastTurn
 from shared.tokens import clip_middle, estimate_tokens
 
 _SCHEMA = (Path(__file__).parent / "schema.sql").read_text()
@@ -56,6 +57,36 @@ class Index:
 
     def has(self, record: str) -> bool:
         return bool(self._db.execute("SELECT 1 FROM records WHERE id = ?", [record]).fetchone())
+
+    def count(self, scope: str) -> int:
+        return len(self.everything(scope))
+
+    def everything(self, scope: str) -> list[str]:
+        """The id of every exchange and imported message in `scope`."""
+        rows = self._db.execute("SELECT record FROM turns WHERE scope = ?", [scope])
+        return [record for (record,) in rows]
+
+    def matching(self, scope: str, words: str) -> list[Passage]:
+        """Every message that holds all of `words`, oldest first."""
+        return []
+
+    def recall(
+        self,
+        scope: str,
+        text: str,
+        now: datetime,
+        characters: int,
+        *,
+        beside_thread_of: str | None = None,
+        since: date | None = None,
+        until: date | None = None,
+    ) -> tuple[Passage, ...]:
+        """The messages most relevant to `text`, oldest first. `now` is in the owner's zone."""
+        return ()
+
+    def erase(self, vault: Vault, records: Set[str]) -> None:
+        """Follow the logs, from which exactly `records` were taken, and keep no byte of them."""
+        self.catch_up(vault)
 
     def known_since(self, scope: str) -> datetime | None:
         (first,) = self._db.execute("SELECT min(at) FROM turns WHERE scope = ?", [scope]).fetchone()

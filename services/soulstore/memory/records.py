@@ -8,6 +8,10 @@ from pydantic import BaseModel, Field, TypeAdapter
 FOLDER = "conversations"
 
 
+def is_conversation_log(name: str) -> bool:
+    return name.startswith(f"{FOLDER}/")
+
+
 class Words(BaseModel):
     id: int  # of the message in its chat
     text: str

@@ -59,6 +59,10 @@ class Journal:
         for name, content in (*append.items(), (ledger, line)):
             append_file(self._root / name, content)
 
+    def is_open(self) -> bool:
+        """Whether a process died in the middle of a change."""
+        return bool(self._size(f"{STAGING}/{self._path.name}"))
+
     def settle(self) -> None:
         """Finish the change in the journal, or undo it. Safe to repeat."""
         self._staging.mkdir(mode=0o750, exist_ok=True)

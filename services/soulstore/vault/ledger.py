@@ -4,6 +4,7 @@ It is cut into segments, and each opens with the state of all files, so a start 
 """
 
 import hashlib
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -39,6 +40,7 @@ class Ledger:
     folder: Path
     segment: int = 1
     entries_in_segment: int = 0
+    size: int = 0  # of the segment, as far as it has been read
     seq: int = 0
     head: str = ""  # SHA-256 of the last line
     seals: dict[str, Seal] = field(default_factory=dict)
@@ -46,29 +48,44 @@ class Ledger:
 
     @property
     def path(self) -> Path:
-        return self.folder / f"{self.segment:06}.jsonl"
+        return self._path_of(self.segment)
 
     def segments(self) -> list[Path]:
         return sorted(self.folder.glob(f"{'[0-9]' * 6}.jsonl"))
 
-    def load(self) -> None:
-        """Read the last segment. If it is broken, the state is that of its sound part."""
-        for path in self.segments()[-1:]:
-            for _ in self.replay(path, trust_start=True):
-                pass
+    def catch_up(self) -> None:
+        """Read what was added; at first, the last segment. If it breaks, the sound part counts."""
+        if not self.seq:
+            for path in self.segments()[-1:]:
+                deque(self.replay(path, trust_start=True), maxlen=0)
+            return
+        size = self.path.stat().st_size if self.path.exists() else 0
+        if size < self.size:
+            raise BrokenLedger(f"ledger/{self.path.name} was cut short")
+        if size > self.size:
+            deque(self._read_on(trust_start=False), maxlen=0)
+        while (following := self._path_of(self.segment + 1)).exists():
+            deque(self.replay(following), maxlen=0)
 
     def replay(self, path: Path, *, trust_start: bool = False) -> Iterator[Entry]:
-        self.segment, self.entries_in_segment = int(path.stem), 0
-        for number, line in enumerate(path.read_bytes().splitlines(keepends=True), 1):
+        self.segment, self.entries_in_segment, self.size = int(path.stem), 0, 0
+        return self._read_on(trust_start)
+
+    def _read_on(self, trust_start: bool) -> Iterator[Entry]:
+        for line in self.path.read_bytes()[self.size :].splitlines(keepends=True):
+            where = f"line {self.entries_in_segment + 1} of ledger/{self.path.name}"
             try:
                 entry = Entry.model_validate_json(line)
             except ValueError:
-                raise BrokenLedger(f"line {number} of ledger/{path.name} is no entry") from None
+                raise BrokenLedger(f"{where} is no entry") from None
             follows = (entry.seq, entry.prev) == (self.seq + 1, self.head)
-            if entry.line() != line or not (follows or (trust_start and number == 1)):
-                raise BrokenLedger(f"the chain breaks at line {number} of ledger/{path.name}")
+            if entry.line() != line or not (follows or (trust_start and not self.size)):
+                raise BrokenLedger(f"the chain breaks at {where}")
             self.apply(entry)
             yield entry
+
+    def _path_of(self, segment: int) -> Path:
+        return self.folder / f"{segment:06}.jsonl"
 
     def next(
         self,
@@ -84,7 +101,9 @@ class Ledger:
         )
 
     def apply(self, entry: Entry) -> None:
-        self.seq, self.head = entry.seq, hashlib.sha256(entry.line()).hexdigest()
+        line = entry.line()
+        self.seq, self.head = entry.seq, hashlib.sha256(line).hexdigest()
+        self.size += len(line)
         self.entries_in_segment += 1
         for name, seal in entry.files.items():
             if seal:
@@ -96,6 +115,8 @@ class Ledger:
 
     def start_segment(self, at: datetime, action: str = "carry") -> None:
         entry = self.next(at, "soulstore", action, dict(self.seals), self.disputes)
-        replace_file(self.folder / f"{self.segment + 1:06}.jsonl", entry.line())
-        self.segment, self.entries_in_segment = self.segment + 1, 0
+        number = max([self.segment, *(int(path.stem) for path in self.segments())]) + 1
+        self.folder.mkdir(mode=0o750, exist_ok=True)
+        replace_file(self._path_of(number), entry.line())
+        self.segment, self.entries_in_segment, self.size = number, 0, 0
         self.apply(entry)

@@ -24,23 +24,16 @@ VERIFIED = ".verified"
 _NOTHING: Mapping[str, Any] = MappingProxyType({})
 
 
-class SoulBusy(Exception):
-    """Another process holds the soul."""
-
-
 class Unverified(Exception):
     """Neither a file nor its copy is what the ledger says, so only the owner can settle it."""
 
 
 @contextmanager
 def locked(root: Path) -> Iterator[None]:
-    root.mkdir(mode=0o750, parents=True, exist_ok=True)
+    """Waits for any other process that is at work on the soul."""
     descriptor = os.open(root, os.O_RDONLY)
     try:
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise SoulBusy from None
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
         yield
     finally:
         os.close(descriptor)
@@ -56,15 +49,22 @@ class Vault:
     def __init__(self, root: Path, clock: Clock) -> None:
         self.root, self._clock = root, clock
         self._journal = Journal(root)
-        self._journal.settle()
-        self._unsettled = False
+        self._unsettled = True
         (root / VERIFIED).mkdir(mode=0o750, exist_ok=True)
         self.hashes = Hashes(root, root / VERIFIED / ".hashes")
         self.ledger = Ledger(root / "ledger")
+        self.catch_up()
+
+    def catch_up(self) -> bool:
+        """Take in what other processes wrote since the lock was last held. True if they did."""
+        before = self.ledger.seq
+        self._unsettled |= self._journal.is_open()
+        self._settle()
         try:
-            self.ledger.load()
+            self.ledger.catch_up()
         except BrokenLedger:
-            self.ledger.start_segment(clock.now(), "ledger broken")  # the evidence stays
+            self.ledger.start_segment(self._clock.now(), "ledger broken")  # the evidence stays
+        return self.ledger.seq != before
 
     @property
     def seals(self) -> Mapping[str, Seal]:

@@ -1,0 +1,46 @@
+"""The tools that reach the soul. Soulstore confines both to the ticket's scope."""
+
+from datetime import date
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from services.cognition.core.memory import local_time
+from services.cognition.core.recollection import describe
+from services.cognition.core.toolbox import Tool, ToolFailed
+from shared.messages.memory import Kept, Note, Recall, Recalled
+from shared.prompts import prompt
+from shared.runtime import Runtime
+from shared.streams import SOUL_REQUESTS
+from shared.tickets import Ticket
+
+
+class ToRemember(BaseModel):
+    fact: str
+    source: Literal["person", "forward", "web", "file"] = "person"
+    replaces: int | None = Field(None, description="# of the fact that this outdates")
+
+
+class ToRecall(BaseModel):
+    words: str = ""
+    since: date | None = None
+    until: date | None = None
+
+
+async def _remember(wanted: ToRemember, ticket: Ticket, runtime: Runtime) -> str:
+    note = Note(ticket=ticket.id, text=wanted.fact, source=wanted.source, replaces=wanted.replaces)
+    kept = await runtime.bus.ask(SOUL_REQUESTS, note, Kept)
+    if kept.refusal:
+        raise ToolFailed(kept.refusal)
+    return f"Kept as #{kept.number}."
+
+
+async def _recall(wanted: ToRecall, ticket: Ticket, runtime: Runtime) -> str:
+    question = Recall(ticket=ticket.id, words=wanted.words, since=wanted.since, until=wanted.until)
+    found = await runtime.bus.ask(SOUL_REQUESTS, question, Recalled)
+    zone = (await local_time(runtime)).tzinfo
+    return describe(found.passages, found.facts, zone) or "Nothing found."
+
+
+REMEMBER = Tool("remember", prompt(__file__, "remember_tool"), ToRemember, _remember)
+RECALL = Tool("recall", prompt(__file__, "recall_tool"), ToRecall, _recall)

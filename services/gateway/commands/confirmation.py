@@ -1,0 +1,38 @@
+"""Questions that a person answers with a button."""
+
+from datetime import timedelta
+from typing import TypeVar
+
+from services.gateway.commands.command import Call, Reply
+from shared.messages.base import Button, Value
+from shared.tickets import new_id
+
+V = TypeVar("V", bound=Value)
+
+CANCEL = "cancel"
+EXPIRED = "That question is no longer open. Nothing was changed."
+_OPEN_FOR = timedelta(hours=1)
+
+
+async def ask(call: Call, question: str, label: str, verb: str, about: Value) -> Reply:
+    """The button runs `verb`, which gets `about` back from `confirmed`."""
+    token = new_id()
+    await call.desk.runtime.bus.redis.set(_key(call, token), about.model_dump_json(), ex=_OPEN_FOR)
+    yes = Button(label=label, action=f"{verb}:{token}")
+    return Reply(question, (yes, Button(label="Cancel", action=f"{CANCEL}:{token}")))
+
+
+async def confirmed(call: Call, kind: type[V]) -> V | None:
+    """None unless this person was asked, and has not answered yet."""
+    stored = await call.desk.runtime.bus.redis.get(_key(call, call.argument))
+    await cancel(call)
+    return kind.model_validate_json(stored) if stored else None
+
+
+async def cancel(call: Call) -> str:
+    was_open = await call.desk.runtime.bus.redis.delete(_key(call, call.argument))
+    return "Cancelled." if was_open else "That question is no longer open."
+
+
+def _key(call: Call, token: str) -> str:
+    return f"gateway:question:{call.person.id}:{token}"

@@ -1,0 +1,68 @@
+"""Access to the soul. The service and the command line take turns at its lock."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+
+from services.soulstore import documents as files
+from services.soulstore.birth import first_files
+from services.soulstore.memory.index import Index
+from services.soulstore.soul import Soul
+from services.soulstore.vault.vault import Vault, locked
+from shared.clock import Clock
+from shared.runtime import CannotStart
+
+
+class Custody:
+    def __init__(self, root: Path, clock: Clock) -> None:
+        self._root, self._clock = root, clock
+        self._soul: Soul | None = None
+        root.mkdir(mode=0o750, parents=True, exist_ok=True)
+
+    @contextmanager
+    def held(self) -> Iterator[Soul]:
+        """The bot has no memory while another process is in here, so keep it short."""
+        with locked(self._root):
+            if self._soul is None:
+                self._soul = self._open()
+            elif self._soul.vault.catch_up():
+                self._soul.index.close()
+                self._soul.index = self._index(self._soul.vault)
+            yield self._soul
+
+    def close(self) -> None:
+        if self._soul:
+            with locked(self._root):
+                self._soul.vault.hashes.save()
+                self._soul.index.close()
+
+    def _open(self) -> Soul:
+        """An empty folder gets a first soul."""
+        _refuse_newer_format(self._root)
+        vault = Vault(self._root, self._clock)
+        soul = Soul(vault, self._index(vault), self._clock)
+        if not vault.ledger.seq:
+            soul.write("birth", "soulstore", replace=first_files(self._clock.now()))
+        return soul
+
+    def _index(self, vault: Vault) -> Index:
+        index = Index(self._root / ".index")
+        index.catch_up(vault)
+        return index
+
+
+@contextmanager
+def open_soul(root: Path, clock: Clock) -> Iterator[Soul]:
+    """For one short piece of work."""
+    with closing(Custody(root, clock)) as custody, custody.held() as soul:
+        yield soul
+
+
+def _refuse_newer_format(root: Path) -> None:
+    with suppress(FileNotFoundError, ValueError):  # a damaged one is disputed like any other file
+        version = files.parse(files.Format, (root / files.FORMAT).read_bytes()).version
+        if version > files.FORMAT_VERSION:
+            raise CannotStart(
+                f"the soul has format {version} and this metabot reads up to "
+                f"{files.FORMAT_VERSION}; upgrade metabot"
+            )

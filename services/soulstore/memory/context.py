@@ -1,0 +1,43 @@
+"""What a turn is told. Whose memories those are is the ticket's say."""
+
+from datetime import datetime
+
+from services.soulstore.documents import SETTINGS, parse
+from services.soulstore.memory import facts
+from services.soulstore.soul import Soul
+from shared.messages.memory import Recall, Recalled
+from shared.messages.soul import RECALL_CHARACTERS, Context, Relationship
+from shared.profile import Profile
+from shared.settings import Settings
+from shared.tickets import Ticket
+
+
+def for_turn(soul: Soul, ticket: Ticket, text: str, settings: Settings) -> Context:
+    scope, chat, now = ticket.scope, ticket.chat.key, _local_time(soul, settings)
+    # The narrative and growth draw on the owner's private chats.
+    is_owners = ticket.person.is_owner and ticket.chat.is_private
+    at_hand = facts.newest(soul, scope)
+    return Context(
+        character=soul.character(),
+        relationship=Relationship(since=soul.index.known_since(scope), facts=at_hand),
+        events=soul.recent_events() if is_owners else (),
+        growth=soul.identity().growth_summary if is_owners else "",
+        thread=soul.index.thread(scope, chat, now),
+        recalled=soul.index.recall(scope, text, now, RECALL_CHARACTERS, beside_thread_of=chat),
+        recalled_facts=facts.relevant(soul, scope, text, besides=at_hand),
+    )
+
+
+def recall(soul: Soul, ticket: Ticket, question: Recall, settings: Settings) -> Recalled:
+    scope, words, now = ticket.scope, question.words, _local_time(soul, settings)
+    return Recalled(
+        passages=soul.index.recall(
+            scope, words, now, RECALL_CHARACTERS, since=question.since, until=question.until
+        ),
+        facts=facts.relevant(soul, scope, words, superseded_too=True),
+    )
+
+
+def _local_time(soul: Soul, settings: Settings) -> datetime:
+    profile = soul.view(SETTINGS, lambda content: parse(Profile, content), Profile())
+    return soul.clock.now().astimezone(profile.zone(settings))

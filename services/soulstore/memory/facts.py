@@ -1,0 +1,176 @@
+"""Facts about a person: small entries with a source, which a newer one can supersede."""
+
+import hashlib
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, Field, TypeAdapter
+
+from services.soulstore.documents import as_line
+from services.soulstore.memory.search.terms import terms
+from services.soulstore.soul import Soul
+from shared.messages.memory import FACT_CHARACTERS, Kept, Known, ListFacts, Note, Remember
+from shared.messages.soul import Fact, Source
+from shared.tickets import Ticket
+from shared.tokens import estimate_tokens
+
+FACTS = "facts.jsonl"
+MOST_FACTS, MOST_IN_A_TURN = 5000, 20
+_TOKENS_AT_HAND, _TOKENS_AROUND_A_FACT = 500, 8
+_RELEVANT_SHOWN, _PAGE = 8, 25
+
+
+class FactRecord(BaseModel, hide_input_in_errors=True):
+    type: Literal["fact"] = "fact"
+    id: str
+    at: datetime
+    scope: str
+    number: int  # what people and the model call it, within its scope
+    text: str
+    source: Source
+    turn: str | None = None  # the exchange that it came from
+
+
+class Superseded(BaseModel):
+    """A line of its own, so that erasing the newer fact does not bring the older one back."""
+
+    type: Literal["superseded"] = "superseded"
+    id: str  # of the older fact
+    at: datetime
+    scope: str
+
+
+_LINE: TypeAdapter[FactRecord | Superseded] = TypeAdapter(
+    Annotated[FactRecord | Superseded, Field(discriminator="type")]
+)
+
+
+@dataclass
+class Held:
+    record: FactRecord
+    superseded: bool = False
+
+    @cached_property
+    def terms(self) -> frozenset[str]:
+        return frozenset(terms(self.record.text))
+
+    @cached_property
+    def fact(self) -> Fact:
+        shown = self.record.model_dump(include={"number", "at", "text", "source"})
+        return Fact(**shown, superseded=self.superseded)
+
+
+def held(soul: Soul, scope: str) -> Sequence[Held]:
+    """Oldest first."""
+    return soul.view(FACTS, _read, dict[str, list[Held]]()).get(scope, ())
+
+
+def _read(content: bytes) -> dict[str, list[Held]]:
+    by_id: dict[tuple[str, str], Held] = {}
+    for line in content.splitlines():
+        with suppress(ValueError, KeyError):  # a line that the owner wrote and accepted
+            match _LINE.validate_json(line):
+                case FactRecord() as record:
+                    by_id[record.scope, record.id] = Held(record)
+                case Superseded() as older:
+                    by_id[older.scope, older.id].superseded = True
+    by_scope = defaultdict(list)
+    for (scope, _), each in by_id.items():
+        by_scope[scope].append(each)
+    return by_scope
+
+
+def newest(soul: Soul, scope: str) -> tuple[Fact, ...]:
+    """The facts that every prompt holds. Hearsay is never among them."""
+    chosen, room = [], _TOKENS_AT_HAND
+    for fact in (each.fact for each in reversed(held(soul, scope))):
+        if not fact.superseded and not fact.is_hearsay:
+            room -= estimate_tokens(fact.text) + _TOKENS_AROUND_A_FACT
+            if room < 0:
+                break
+            chosen.append(fact)
+    return tuple(reversed(chosen))
+
+
+def relevant(
+    soul: Soul, scope: str, text: str, besides: Iterable[Fact] = (), superseded_too: bool = False
+) -> tuple[Fact, ...]:
+    shown = {fact.number for fact in besides}
+    others = [
+        each
+        for each in held(soul, scope)
+        if each.record.number not in shown and (superseded_too or not each.superseded)
+    ]
+    wanted = set(terms(text[:2000])) if others else set()
+    hits = [(each, common) for each in others if (common := each.terms & wanted)]
+    frequency = Counter(term for _, common in hits for term in common)
+    hits.sort(key=lambda hit: sum(math.log(1 + len(others) / frequency[t]) for t in hit[1]))
+    return tuple(sorted((each.fact for each, _ in hits[-_RELEVANT_SHOWN:]), key=lambda f: f.number))
+
+
+def page(soul: Soul, query: ListFacts) -> Known:
+    everything = held(soul, query.scope)[::-1]
+    pages = math.ceil(len(everything) / _PAGE)
+    number = max(min(query.page, pages), 1)
+    facts = tuple(each.fact for each in everything[(number - 1) * _PAGE : number * _PAGE])
+    return Known(facts=facts, page=number, pages=pages, records=soul.index.count(query.scope))
+
+
+def keep_for_person(soul: Soul, command: Remember) -> Kept:
+    return _keep(soul, command.scope, command.id, command.text, "person", command.replaces, None)
+
+
+def keep_for_model(soul: Soul, ticket: Ticket, note: Note) -> Kept:
+    if sum(each.record.turn == ticket.id for each in held(soul, ticket.scope)) >= MOST_IN_A_TURN:
+        return Kept(refusal="That is enough facts for one turn.")
+    source = note.source
+    if source in ("person", "import"):  # which is not the model's to say, if others' words came in
+        source = "forward" if ticket.quotes_others else "person"
+    return _keep(soul, ticket.scope, ticket.id, note.text, source, note.replaces, ticket.id)
+
+
+def _keep(
+    soul: Soul,
+    scope: str,
+    occasion: str,
+    text: str,
+    source: Source,
+    replaces: int | None,
+    turn: str | None,
+) -> Kept:
+    text, known, now = " ".join(text.split()), held(soul, scope), soul.clock.now()
+    fact_id = hashlib.sha256(f"{occasion} {text}".encode()).hexdigest()[:16]
+    number = max((each.record.number for each in known), default=0) + 1
+    new = FactRecord(
+        id=fact_id, at=now, scope=scope, number=number, text=text, source=source, turn=turn
+    )
+    for each in known:
+        is_same = not each.superseded and (each.record.text, each.record.source) == (text, source)
+        if each.record.id == fact_id or (is_same and replaces in (None, each.record.number)):
+            return Kept(number=each.record.number)
+    older = next((each for each in known if each.record.number == replaces), None)
+    if refusal := _refusal(Held(new).fact, replaces, older, len(known)):
+        return Kept(refusal=refusal)
+    lines = as_line(new)
+    if older:
+        lines += as_line(Superseded(id=older.record.id, at=now, scope=scope))
+    soul.write("fact", "cognition" if turn else "gateway", append={FACTS: lines})
+    return Kept(number=number)
+
+
+def _refusal(new: Fact, replaces: int | None, older: Held | None, count: int) -> str | None:
+    if not 0 < len(new.text) <= FACT_CHARACTERS:
+        return f"A fact has 1 to {FACT_CHARACTERS} characters."
+    if count >= MOST_FACTS:
+        return f"I hold {MOST_FACTS:,} facts already. /forget makes room."
+    if replaces is not None and not older:
+        return f"There is no fact #{replaces}."
+    if older and new.is_hearsay and not older.fact.is_hearsay:
+        return "What came from elsewhere cannot replace what the person said."
+    return None

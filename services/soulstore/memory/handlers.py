@@ -1,0 +1,86 @@
+"""Memory on the bus. Cognition's requests reach only the scope that their ticket names."""
+
+import asyncio
+from collections import deque
+
+import structlog
+
+from services.soulstore.keeper import Keeper
+from services.soulstore.memory import context, conversations, facts, forgetting
+from services.soulstore.memory.traces import purge_redis
+from shared.bus import Delivery, Handler
+from shared.messages import memory
+from shared.messages.soul import Context, GetContext
+from shared.runtime import Runtime
+from shared.streams import SOUL_COMMANDS
+from shared.tickets import Ticket
+
+log = structlog.get_logger()
+
+
+class Memory:
+    def __init__(self, runtime: Runtime, keeper: Keeper) -> None:
+        self._runtime, self._keeper, self._settings = runtime, keeper, runtime.settings
+        self._handled: deque[str] = deque(maxlen=1000)
+        self.commands: tuple[Handler, ...] = (
+            self.on_record,
+            self.on_remember,
+            self.on_list,
+            self.on_find,
+            self.on_erase,
+        )
+        self.requests: tuple[Handler, ...] = self.on_context, self.on_recall, self.on_note
+
+    async def on_record(self, command: conversations.Recording, _: Delivery) -> None:
+        await self._keeper.write(conversations.record, command)
+        self._handled.append(command.id)
+        log.info("recorded", what=type(command).__name__)
+
+    async def on_remember(self, command: memory.Remember, _: Delivery) -> memory.Kept:
+        return await self._keeper.write(facts.keep_for_person, command)
+
+    async def on_list(self, query: memory.ListFacts, _: Delivery) -> memory.Known:
+        return await self._keeper.read(facts.page, query)
+
+    async def on_find(self, query: memory.FindToForget, _: Delivery) -> memory.Forgettable:
+        return await self._keeper.read(forgetting.find, query)
+
+    async def on_erase(self, command: memory.Erase, _: Delivery) -> memory.Erased:
+        selection = command.selection
+        if refusal := await self._keeper.read(forgetting.obstacle):
+            return memory.Erased(refusal=refusal)
+        # Redis first: after a crash in between, the files still say what to look for.
+        await purge_redis(self._runtime.bus, await self._keeper.read(forgetting.traces, selection))
+        await self._keeper.write(forgetting.erase, selection)
+        log.info("erased", records=len(selection.ids))
+        return memory.Erased(backups=await asyncio.to_thread(self._backups_with, selection))
+
+    async def on_context(self, question: GetContext, _: Delivery) -> Context | None:
+        if ticket := await self._ticket(question.ticket):
+            return await self._keeper.read(context.for_turn, ticket, question.text, self._settings)
+        return None
+
+    async def on_recall(self, question: memory.Recall, _: Delivery) -> memory.Recalled | None:
+        if ticket := await self._ticket(question.ticket):
+            return await self._keeper.read(context.recall, ticket, question, self._settings)
+        return None
+
+    async def on_note(self, note: memory.Note, _: Delivery) -> memory.Kept | None:
+        if ticket := await self._ticket(note.ticket):
+            return await self._keeper.write(facts.keep_for_model, ticket, note)
+        return None
+
+    def _backups_with(self, selection: memory.Selection) -> tuple[str, ...]:
+        return ()
+
+    async def _ticket(self, ticket_id: str) -> Ticket | None:
+        """Once the last turn's record is in: it comes on another stream, and may be behind."""
+        ticket = await self._runtime.tickets.get(ticket_id)
+        record = ticket and ticket.follows
+        while record and record not in self._handled:
+            if await self._keeper.read(lambda soul: soul.index.has(record)):
+                break
+            if self._keeper.problem() or not await self._runtime.bus.redis.xlen(SOUL_COMMANDS.name):
+                break
+            await asyncio.sleep(0.01)
+        return ticket

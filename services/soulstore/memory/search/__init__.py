@@ -1,0 +1,1 @@
+"""Finds past messages by their words and dates."""

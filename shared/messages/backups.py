@@ -1,0 +1,3 @@
+from shared.messages.base import Message
+
+COMMANDS: tuple[type[Message], ...] = ()

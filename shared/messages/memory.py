@@ -1,0 +1,93 @@
+"""Facts, recall and forgetting."""
+
+from datetime import date
+
+from shared.messages.base import Text, Value
+from shared.messages.soul import Fact, Passage, SoulCommand, SoulQuery, Source
+from shared.messages.turns import ForTicket
+
+FACT_CHARACTERS = 500
+
+
+class Recall(ForTicket):
+    """Answered with `Recalled`."""
+
+    words: Text
+    since: date | None = None
+    until: date | None = None
+
+
+class Recalled(Value):
+    passages: tuple[Passage, ...]
+    facts: tuple[Fact, ...]
+
+
+class Note(ForTicket):
+    """A fact that the model wants kept. Answered with `Kept`."""
+
+    text: Text
+    source: Source
+    replaces: int | None
+
+
+class Remember(SoulCommand):
+    """Answered with `Kept`."""
+
+    id: str
+    scope: str
+    text: Text
+    replaces: int | None
+
+
+class Kept(Value):
+    number: int | None = None
+    refusal: str | None = None
+
+
+class ListFacts(SoulQuery):
+    """Answered with `Known`."""
+
+    scope: str
+    page: int
+
+
+class Known(Value):
+    facts: tuple[Fact, ...]
+    page: int
+    pages: int
+    records: int
+
+
+class Selection(Value):
+    """What to erase. It holds ids and no words, so that keeping it gives nothing away."""
+
+    scope: str
+    ids: tuple[str, ...]
+
+
+class FindToForget(SoulQuery):
+    """Answered with `Forgettable`."""
+
+    scope: str
+    words: Text | None  # None for everything
+
+
+class Forgettable(Value):
+    selection: Selection
+    facts: int
+    turns: int
+    samples: tuple[str, ...]
+
+
+class Erase(SoulCommand):
+    """Answered with `Erased`."""
+
+    selection: Selection
+
+
+class Erased(Value):
+    backups: tuple[str, ...] = ()  # the archives that still hold some of it
+    refusal: str | None = None
+
+
+COMMANDS = (Remember, ListFacts, FindToForget, Erase)
