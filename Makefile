@@ -3,11 +3,12 @@
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 BIN := .venv/bin
 
-.PHONY: help run test check lock
+.PHONY: help run test soak check lock
 
 help:
 	@echo "make run     set up and start the bot"
 	@echo "make test    run the tests; ARGS='-k router' picks some"
+	@echo "make soak    run the long tests"
 	@echo "make check   lint, format, types and import rules"
 	@echo "make lock    pin the dependencies again; ARGS=--upgrade renews them"
 
@@ -17,6 +18,10 @@ run: .venv/requirements.installed
 test: .venv/requirements-dev.installed
 	@scripts/install-redis
 	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadgroup -m "not soak" $(ARGS)
+
+soak: .venv/requirements-dev.installed
+	@scripts/install-redis
+	$(BIN)/pytest -m soak $(ARGS)
 
 check: .venv/requirements-dev.installed
 	$(BIN)/ruff check .

@@ -55,4 +55,4 @@ def _permissions(service: Service) -> Iterator[str]:
         if keys.writer is service:
             yield f"(~{keys.pattern} {_WRITE})"
         elif service in keys.readers:
-            yield f"(%R~{keys.pattern} {_READ})"
+            yield f"(~{keys.pattern} {_READ}{' +del' * keys.taken})"

@@ -9,6 +9,7 @@ from enum import StrEnum
 from shared.messages import backups, chat, integrity, memory, soul, spend, turns
 from shared.messages.base import Message, Notice
 from shared.profile import CHARACTER_KEY, PROFILE_KEY
+from shared.transit import files_of
 
 
 class Service(StrEnum):
@@ -40,6 +41,7 @@ class Keys:
     pattern: str
     writer: Service
     readers: tuple[Service, ...] = ()
+    taken: bool = False  # a reader deletes the key when it is done with it
 
 
 GATEWAY, COGNITION, SOULSTORE, EGRESS, TERMINAL = Service
@@ -91,6 +93,7 @@ STREAMS = tuple(value for value in globals().values() if isinstance(value, Strea
 KEYS = (
     Keys("gateway:*", GATEWAY),
     Keys("ticket:*", GATEWAY, (COGNITION, SOULSTORE, EGRESS)),
+    Keys(files_of(SOULSTORE), SOULSTORE, (GATEWAY,), taken=True),
     Keys(PROFILE_KEY, SOULSTORE, (GATEWAY, COGNITION, EGRESS)),
     Keys(CHARACTER_KEY, SOULSTORE, (GATEWAY, COGNITION)),
 )

@@ -20,6 +20,7 @@ _STRANGERS_AN_HOUR = 10
 class Access:
     def __init__(self, runtime: Runtime) -> None:
         self._bus, self._settings, self._clock = runtime.bus, runtime.settings, runtime.clock
+        self.last_known_owner = self._settings.owner_id
         self._greeted: deque[tuple[int, datetime]] = deque(maxlen=_STRANGERS_AN_HOUR)
 
     async def profile(self) -> Profile:
@@ -28,7 +29,8 @@ class Access:
         raise TryLater  # until soulstore has said who is let in, nobody is judged
 
     async def owner(self) -> int | None:
-        return self._settings.owner_id or (await self.profile()).owner_id
+        self.last_known_owner = self._settings.owner_id or (await self.profile()).owner_id
+        return self.last_known_owner
 
     async def person(self, user: int | None, name: str = "") -> Person | None:
         """None for a stranger."""

@@ -20,6 +20,9 @@ class Channel(Protocol):
     async def prepare(self, message: Outgoing) -> Sequence[Send]:
         """One send for each part. A send may raise `Undeliverable` or `TryLater`."""
 
+    async def send_file(self, chat: Chat, name: str, content: bytes) -> None:
+        """Raises as a send does."""
+
     async def draft(self, chat: Chat, draft: int, markdown: str) -> bool:
         """Show an unfinished answer, if that can be done now."""
 

@@ -1,14 +1,17 @@
 """Delivers messages, in order within a chat, and reports what arrived."""
 
+from functools import partial
+
 import structlog
 
-from services.gateway.channel import Channels, Undeliverable
+from services.gateway.channel import Channel, Channels, Undeliverable
 from services.gateway.turns.conversations import Conversations
 from shared.bus import REDIS_AWAY, Bus, Delivery, Transaction, TryLater
-from shared.messages.base import Exchange
+from shared.messages.base import Attachment, Chat, Exchange
 from shared.messages.chat import Outgoing
 from shared.messages.soul import RecordExchange
 from shared.streams import OUTBOX
+from shared.transit import get_file
 
 log = structlog.get_logger()
 
@@ -35,6 +38,8 @@ class Outbox:
     async def _report(self, message: Outgoing, delivery: Delivery, failure: str | None) -> None:
         async with self._conversations.step(message.chat, delivery) as step:
             step.transaction.redis.hdel(_PARTS_SENT, delivery.id)
+            if message.attachment:
+                step.transaction.redis.delete(message.attachment.key)
             if failure:
                 step.transaction.bury(OUTBOX, Outgoing.__name__, delivery.body, failure)
             if not (exchange := message.record):
@@ -54,7 +59,10 @@ class Outbox:
         stored = int(await self._redis.hget(_PARTS_SENT, delivery.id) or 0)
         sent = self._parts_sent.get(delivery.id, stored)
         try:
-            sends = await self._channels.of(message.chat).prepare(message)
+            channel = self._channels.of(message.chat)
+            sends = [*await channel.prepare(message)]
+            if message.attachment:
+                sends.append(partial(self._send_file, channel, message.chat, message.attachment))
             for number, send in enumerate(sends[sent:], sent + 1):
                 await send()
                 self._parts_sent[delivery.id] = number
@@ -70,6 +78,12 @@ class Outbox:
             return type(error).__name__
         log.info("delivered", chat=message.chat.key, parts=len(sends))
         return None
+
+    async def _send_file(self, channel: Channel, chat: Chat, attachment: Attachment) -> None:
+        content = await get_file(self._redis, attachment)
+        if content is None:
+            raise Undeliverable("the file expired")
+        await channel.send_file(chat, attachment.name, content)
 
 
 def _undelivered(exchange: Exchange) -> Exchange:

@@ -103,6 +103,6 @@ async def _run(command: Command, call: Call) -> None:
 
 async def _say(delivery: Delivery, chat: Chat, reply: Reply | str | None) -> None:
     if reply:
-        text, buttons = (reply, ()) if isinstance(reply, str) else (reply.text, reply.buttons)
+        parts = vars(Reply(reply) if isinstance(reply, str) else reply)
         async with delivery.transaction() as transaction:
-            transaction.publish(OUTBOX, Outgoing(chat=chat, text=text, buttons=buttons))
+            transaction.publish(OUTBOX, Outgoing(chat=chat, **parts))

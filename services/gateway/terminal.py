@@ -32,6 +32,9 @@ class TerminalChannel:
         )
         return [partial(self._bus.publish, SCREEN, shown)]
 
+    async def send_file(self, chat: Chat, name: str, content: bytes) -> None:
+        await self._bus.publish(SCREEN, Shown(text=f"A terminal cannot be sent {name}."))
+
     async def draft(self, chat: Chat, draft: int, markdown: str) -> bool:
         await self._bus.publish(SCREEN, Shown(text=markdown[-4000:], markdown=True, draft=True))
         return True

@@ -103,6 +103,13 @@ class Button(Value):
     action: str  # at most 64 bytes: a verb, then its arguments, with colons between
 
 
+class Attachment(Value):
+    """A file in transit: see `shared.transit`."""
+
+    name: str
+    key: str
+
+
 class Notice(Message):
     """Something that the owner must hear."""
 

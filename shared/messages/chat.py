@@ -1,6 +1,6 @@
 """Between gateway and its two channels, Telegram and the terminal."""
 
-from shared.messages.base import Button, Exchange, InChat, Message, Text
+from shared.messages.base import Attachment, Button, Exchange, InChat, Message, Text
 
 
 class TelegramUpdate(InChat):
@@ -42,4 +42,5 @@ class Outgoing(InChat):
     text: Text
     markdown: bool = False
     buttons: tuple[Button, ...] = ()
+    attachment: Attachment | None = None  # sent after the text
     record: Exchange | None = None  # once delivered, it goes to the soul and ends its turn

@@ -47,12 +47,20 @@ def free_port():
             return port
 
 
-@contextmanager
 def redis_server(folder):
+    return _serving(_container if docker_answers() else _process, folder)
+
+
+def local_redis(folder):
+    return _serving(_process, folder)
+
+
+@contextmanager
+def _serving(start, folder):
     passwords = {service: secrets.token_hex(8) for service in Service}
     admin = secrets.token_hex(8)
     config = redis_config(passwords) + f"user admin on >{admin} ~* &* +@all\n"
-    with (_container if docker_answers() else _process)(config, folder) as port:
+    with start(config, folder) as port:
         server = RedisServer(port, passwords, admin)
         _wait_until_it_answers(server)
         yield server

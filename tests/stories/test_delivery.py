@@ -159,3 +159,16 @@ async def test_no_part_repeats_while_redis_refuses_writes(bot):
         admin.config_set("maxmemory", "256mb")
     await bot.idle()
     assert " ".join(bot.texts()).split() == ["word"] * 2000
+
+
+async def test_the_owner_hears_once_that_redis_is_down(bot):
+    await bot.ask("/start")
+    await bot.idle()
+    admin = bot.deployment.admin
+    admin.execute_command("ACL", "SETUSER", "gateway", "off")
+    admin.client_kill_filter(user="gateway")
+    try:
+        await until(lambda: bot.clock.advance(30) or len(bot.texts()) > 1)
+    finally:
+        admin.execute_command("ACL", "SETUSER", "gateway", "on")
+    assert ["Redis is down" in text for text in bot.texts()] == [False, True]

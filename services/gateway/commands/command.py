@@ -7,7 +7,7 @@ from typing import TypeVar
 from services.gateway.access import Access
 from services.gateway.turns.turns import Turns
 from shared.bus import Delivery
-from shared.messages.base import Button, Chat, Message, Person, Said, Value
+from shared.messages.base import Attachment, Button, Chat, Message, Person, Said, Value
 from shared.messages.soul import Done
 from shared.runtime import Runtime
 from shared.streams import SOUL_COMMANDS
@@ -45,6 +45,7 @@ class Reply:
 
     text: str
     buttons: tuple[Button, ...] = ()
+    attachment: Attachment | None = None
 
 
 Handler = Callable[[Call], Awaitable[Reply | str | None]]

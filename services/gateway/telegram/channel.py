@@ -11,16 +11,20 @@ from functools import partial
 from aiogram import Bot
 from aiogram.exceptions import (
     TelegramBadRequest,
+    TelegramEntityTooLarge,
     TelegramForbiddenError,
     TelegramNotFound,
     TelegramRetryAfter,
     TelegramUnauthorizedError,
 )
+from aiogram.methods import SendDocument, SendMessage, TelegramMethod
 from aiogram.types import (
+    BufferedInputFile,
     CallbackQuery,
     InlineKeyboardButton,
     InlineKeyboardMarkup,
     LinkPreviewOptions,
+    Message,
     MessageEntity,
 )
 
@@ -36,6 +40,7 @@ from shared.messages.chat import Outgoing
 _DRAFTS_ALLOWED, _DRAFT_WINDOW = 18, timedelta(seconds=15)
 _RENDERED_IN_A_THREAD = 8000
 _BAD_TOKEN_PAUSE = 60
+_UPLOAD_SECONDS = 600
 # A preview makes Telegram fetch an address that a model wrote, which could carry a secret out.
 _NO_PREVIEW = LinkPreviewOptions(is_disabled=True)
 
@@ -91,29 +96,41 @@ class TelegramChannel:
                     chat_id=query.message.chat.id, message_id=query.message.message_id
                 )
 
+    async def send_file(self, chat: Chat, name: str, content: bytes) -> None:
+        file = BufferedInputFile(content, name)
+        method = SendDocument(chat_id=chat.id, message_thread_id=chat.topic, document=file)
+        await self._deliver(chat, method, _UPLOAD_SECONDS)
+
     async def _send(self, chat: Chat, part: markup.Part, buttons: Sequence[Button]) -> None:
+        method = SendMessage(
+            chat_id=chat.id,
+            message_thread_id=chat.topic,
+            text=part.text,
+            entities=_entities(part),
+            reply_markup=_keyboard(buttons),
+            link_preview_options=_NO_PREVIEW,
+        )
+        try:
+            await self._deliver(chat, method)
+        except Undeliverable:
+            if not part.entities:
+                raise
+            await self._send(chat, markup.Part(part.text, ()), buttons)
+
+    async def _deliver(
+        self, chat: Chat, method: TelegramMethod[Message], seconds: int | None = None
+    ) -> None:
         if quiet_until := self._quiet_until.get(chat.id):
             await self._clock.sleep_until(quiet_until)
         try:
-            await self._bot.send_message(
-                chat_id=chat.id,
-                message_thread_id=chat.topic,
-                text=part.text,
-                entities=_entities(part),
-                reply_markup=_keyboard(buttons),
-                link_preview_options=_NO_PREVIEW,
-            )
+            await self._bot(method, request_timeout=seconds)
         except TelegramRetryAfter as error:
             self._keep_quiet(chat, error.retry_after)
             raise TryLater from None
         except (TelegramUnauthorizedError, TelegramNotFound):
             self._keep_quiet(chat, _BAD_TOKEN_PAUSE)
             raise TryLater from None
-        except TelegramBadRequest as error:
-            if not part.entities:
-                raise Undeliverable(error.message) from None
-            await self._send(chat, markup.Part(part.text, ()), buttons)
-        except TelegramForbiddenError as error:
+        except (TelegramBadRequest, TelegramForbiddenError, TelegramEntityTooLarge) as error:
             raise Undeliverable(error.message) from None
         except CALL_FAILED:
             raise TryLater from None
@@ -127,5 +144,6 @@ def _entities(part: markup.Part) -> list[MessageEntity] | None:
 
 
 def _keyboard(buttons: Sequence[Button]) -> InlineKeyboardMarkup | None:
-    row = [InlineKeyboardButton(text=each.label, callback_data=each.action) for each in buttons]
-    return InlineKeyboardMarkup(inline_keyboard=[row]) if row else None
+    keys = [InlineKeyboardButton(text=each.label, callback_data=each.action) for each in buttons]
+    rows = [keys] if len(keys) <= 2 else [[key] for key in keys]
+    return InlineKeyboardMarkup(inline_keyboard=rows) if keys else None

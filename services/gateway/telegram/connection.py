@@ -21,6 +21,11 @@ from shared.streams import UPDATES
 
 log = structlog.get_logger()
 
+_REDIS_IS_DOWN = (
+    "My Redis is down, perhaps because the disk is full. Telegram keeps your messages for a day, "
+    "and I'll answer when it's back. `metabot doctor` on the host says more."
+)
+
 
 class Connection:
     def __init__(self, runtime: Runtime, bot: Bot, access: Access) -> None:
@@ -36,8 +41,19 @@ class Connection:
     async def polling(self) -> AsyncIterator[None]:
         poller = Poller(self._runtime, self._bot)
         self._runtime.checks.append(poller.problem)
-        async with self._runtime.background(poller.run()), self._runtime.background(self._tend()):
+        background = self._runtime.background
+        async with background(poller.run()), background(self._tend()), background(self._alarm()):
             yield
+
+    async def _alarm(self) -> None:
+        """Redis stops when its disk is full, so this one notice cannot go through the outbox."""
+        silent_checks = 0
+        while True:
+            await self._runtime.clock.sleep(30)
+            silent_checks = silent_checks + 1 if self._runtime.bus.problem() else 0
+            if silent_checks == 2 and (owner := self._access.last_known_owner):
+                with suppress(*CALL_FAILED):
+                    await self._bot.send_message(owner, _REDIS_IS_DOWN)
 
     async def _tend(self) -> None:
         while not await self._offer_pairing():  # noqa: ASYNC110

@@ -1,0 +1,111 @@
+import pytest
+
+from tests.bench.bot import GUEST, OWNER
+from tests.bench.claude import Call, Fail, Say
+from tests.bench.redis_server import local_redis
+from tests.bench.waiting import until
+
+SECRET = "zanzibar"
+
+
+@pytest.fixture(scope="module")
+def redis_folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("redis")
+
+
+@pytest.fixture(scope="module")
+def redis(redis_folder):
+    """A Redis whose files can be read, and are not compressed."""
+    with local_redis(redis_folder) as server:
+        server.client().config_set("rdbcompression", "no")
+        yield server
+
+
+def holding(folder, word):
+    found = []
+    for path in folder.rglob("*"):
+        try:
+            found += [path.name] * (word.encode() in path.read_bytes().lower())
+        except (IsADirectoryError, FileNotFoundError):
+            continue
+    return found
+
+
+async def test_forget_asks_then_erases_from_files_index_and_redis(bot, redis_folder):
+    bot.claude.script(
+        Say("Blue."), Call("remember", {"fact": "Hides gold abroad"}), Say("Noted."), Fail(400)
+    )
+    await bot.ask("What colour is the sky?")
+    message = bot.telegram.say(OWNER, f"Can you keep this: my gold is in {SECRET}?")
+    await bot.idle()
+    bot.telegram.edit(OWNER, message, "Can you keep this: my gold is under the baobab?")
+    await bot.ask(f"Is {SECRET} warm?")
+    await bot.ask(f"/remember I fly to {SECRET.title()} in May")
+    await bot.idle()
+    assert holding(bot.soul, SECRET)
+    assert holding(redis_folder, SECRET)
+    assert bot.deployment.admin.xlen("dead.gateway") == 1
+
+    assert "Erase 2 facts and 2 exchanges for good?" in await bot.ask(f"/forget {SECRET}")
+    assert await bot.tap("Cancel") == "Cancelled."
+    assert holding(bot.soul, SECRET)
+    await bot.ask(f"/forget {SECRET}")
+    assert "Erased." in await bot.tap("Erase")
+
+    for word in (SECRET, "baobab", "hides gold"):
+        assert holding(bot.soul, word) == []
+        await until(lambda word=word: not holding(redis_folder, word))
+    assert '"action":"erase"' in "".join(p.read_text() for p in (bot.soul / "ledger").iterdir())
+    await bot.ask("Where is my gold?")
+    assert "What colour is the sky?" in bot.prompt
+    assert "baobab" not in bot.prompt
+
+
+async def test_it_names_the_backups_that_still_hold_it(bot):
+    await bot.ask(f"Is {SECRET} warm?")
+    await bot.idle()
+    backups = bot.deployment.home.backups
+    before = set(backups.glob("*.zip"))
+    await until(lambda: bot.clock.advance(3600) or set(backups.glob("*.zip")) - before)
+    [archive] = set(backups.glob("*.zip")) - before
+    await bot.ask(f"/forget {SECRET}")
+    assert archive.name in await bot.tap("Erase")
+
+
+async def test_people_forget_only_their_own_and_press_only_their_own_buttons(bot):
+    for user in (OWNER, GUEST):
+        await bot.ask(f"Is {SECRET} warm?", user)
+    await bot.idle()
+    await bot.ask(f"/forget {SECRET}")
+    _, action = bot.telegram.buttons(OWNER)["Erase"]
+    message = bot.telegram.messages(GUEST)[-1].id
+    refusal = await bot.reply_to(lambda: bot.telegram.press(GUEST, message, action), GUEST)
+    assert "no longer open" in refusal
+    assert "0 facts and 1 exchange " in await bot.ask("/forget everything", GUEST)
+    await bot.tap("Erase", GUEST)
+    assert [record["scope"] for record in bot.records()] == ["owner"]
+    assert "nothing like that" in await bot.ask(f"/forget {SECRET}", GUEST)
+
+
+async def test_forgetting_the_newer_fact_does_not_revive_the_older(bot):
+    await bot.ask("/remember I live in Oslo")
+    await bot.ask("/remember #1 I live in Bergen")
+    await bot.ask("/forget #2")
+    await bot.tap("Erase")
+    known = await bot.ask("/memory")
+    assert "Bergen" not in known
+    assert "superseded" in known
+
+
+async def test_a_disputed_log_blocks_it_and_a_copy_set_aside_is_scrubbed(bot):
+    await bot.ask(f"Is {SECRET} warm?")
+    await bot.idle()
+    [log] = (bot.soul / "conversations").iterdir()
+    log.write_bytes(log.read_bytes() + b"{}\n")
+    await until(lambda: bot.clock.advance(10) or "Restore" in bot.telegram.buttons(OWNER))
+    await bot.ask(f"/forget {SECRET}")
+    assert "Nothing was erased" in await bot.tap("Erase")
+    await bot.tap("Restore")
+    await bot.ask(f"/forget {SECRET}")
+    assert "Erased." in await bot.tap("Erase")
+    assert holding(bot.soul, SECRET) == []
