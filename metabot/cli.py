@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import NoReturn
 
 from metabot.problem import Problem
+from metabot.soul.parser import add_commands
 
 _EXIT_INTERRUPTED = 130
 _MOST_WORKERS = 32
@@ -54,6 +55,7 @@ def _parser() -> argparse.ArgumentParser:
     add("chat", _chat, "talk to the bot in this terminal, starting it if need be")
     add("status", _status, "show each service's health")
     add("doctor", _doctor, "name each problem and its fix")
+    add_commands(add("soul", _soul, "verify, edit, export, import or search the soul"))
     return parser
 
 
@@ -96,3 +98,10 @@ def _doctor(_: argparse.Namespace) -> int:
     from metabot import doctor
 
     return doctor.examine()
+
+
+def _soul(arguments: argparse.Namespace) -> int:
+    from metabot import config, deployments
+    from metabot.soul import host
+
+    return host.run(deployments.find(config.load()), arguments)

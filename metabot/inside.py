@@ -59,12 +59,19 @@ def examine_disk(config: Config) -> int:
     return report([doctor.check_disk(config.home.soul)])
 
 
+def soul(config: Config, *arguments: str) -> int:
+    from metabot.soul import inside
+
+    return inside.run(config, *arguments)
+
+
 COMMANDS: dict[str, Callable[..., int]] = {
     "prepare-volumes": prepare_volumes,
     "chat": chat,
     "examine-telegram": examine_telegram,
     "examine-model": examine_model,
     "examine-disk": examine_disk,
+    "soul": soul,
 }
 
 if __name__ == "__main__":

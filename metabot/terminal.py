@@ -95,6 +95,8 @@ async def chat(settings: Settings) -> None:
                         await _exchange(bus, screen, line.strip())
             finally:
                 screen.clear_draft()
+            if sys.stdin.isatty():
+                print()
 
 
 async def _exchange(bus: Bus, screen: Screen, line: str) -> None:

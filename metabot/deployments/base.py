@@ -6,11 +6,13 @@ import sys
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from typing import IO
 
 from metabot.finding import Finding, bad, good
 from shared.streams import Service
 
 INSIDE = ("-P", "-m", "metabot.inside")
+File = IO[bytes] | None  # None: the terminal
 
 
 class Deployment(ABC):
@@ -19,7 +21,9 @@ class Deployment(ABC):
         """Make the passwords and folders, as before a first start."""
 
     @abstractmethod
-    def run(self, service: Service, *arguments: str) -> int:
+    def run(
+        self, service: Service, *arguments: str, stdin: File = None, stdout: File = None
+    ) -> int:
         """Run a command of `metabot.inside` with this service's rights, on this terminal.
 
         It returns the exit status, and works whether or not the bot is running.
@@ -55,9 +59,14 @@ def verdict(instance: str, report: str, logs: str) -> Finding:
     return bad(f"{instance}: {'; '.join(report.strip().splitlines())} (see {logs})")
 
 
-def in_foreground(command: Sequence[str], environment: Mapping[str, str] | None = None) -> int:
+def in_foreground(
+    command: Sequence[str],
+    environment: Mapping[str, str] | None = None,
+    stdin: File = None,
+    stdout: File = None,
+) -> int:
     """Ctrl-C reaches the command too, which alone decides what it means."""
-    with subprocess.Popen(command, env=environment) as process:
+    with subprocess.Popen(command, env=environment, stdin=stdin, stdout=stdout) as process:
         usual = signal.signal(signal.SIGINT, signal.SIG_IGN)
         try:
             return process.wait()

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from metabot.deployments.base import INSIDE, Deployment, in_foreground, verdict
+from metabot.deployments.base import INSIDE, Deployment, File, in_foreground, verdict
 from metabot.finding import Finding, bad, good
 from metabot.problem import Problem
 from shared.streams import Service
@@ -33,10 +33,14 @@ class Compose(Deployment):
     def prepare(self) -> None:
         _do("run", "--rm", "--build", "-T", _ONE_SHOT)
 
-    def run(self, service: Service, *arguments: str) -> int:
-        terminal = [] if sys.stdin.isatty() and sys.stdout.isatty() else ["-T"]
+    def run(
+        self, service: Service, *arguments: str, stdin: File = None, stdout: File = None
+    ) -> int:
+        terminal = (
+            [] if (stdin or sys.stdin).isatty() and (stdout or sys.stdout).isatty() else ["-T"]
+        )
         once = ["docker", "compose", "--progress=quiet", "run", "--rm", "--no-deps", *terminal]
-        return in_foreground([*once, service, "python", *INSIDE, *arguments])
+        return in_foreground([*once, service, "python", *INSIDE, *arguments], None, stdin, stdout)
 
     def is_running(self) -> bool:
         return bool(_ask("compose", "ps", "--quiet", Service.GATEWAY))

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 
 from metabot import lock
 from metabot.config import Config
-from metabot.deployments.base import INSIDE, Deployment, in_foreground, verdict
+from metabot.deployments.base import INSIDE, Deployment, File, in_foreground, verdict
 from metabot.finding import Finding, good
 from metabot.problem import Problem
 from metabot.up import environment_of, find_redis_server
@@ -33,12 +33,14 @@ class Local(Deployment):
     def prepare(self) -> None:
         prepare_home(self._home)
 
-    def run(self, service: Service, *arguments: str) -> int:
+    def run(
+        self, service: Service, *arguments: str, stdin: File = None, stdout: File = None
+    ) -> int:
         own = {"METABOT_HOME": str(self._home.root), "METABOT_INSTANCE": service.value}
         if running := lock.holder(self._home):
             own["METABOT_REDIS_URL"] = running.redis_url
         environment = environment_of(service, self._config.environment | own)
-        return in_foreground([sys.executable, *INSIDE, *arguments], environment)
+        return in_foreground([sys.executable, *INSIDE, *arguments], environment, stdin, stdout)
 
     def is_running(self) -> bool:
         return lock.holder(self._home) is not None
