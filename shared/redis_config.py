@@ -21,7 +21,8 @@ maxmemory-policy noeviction
 slowlog-max-len 0
 stream-node-max-entries 1
 loglevel warning
-user default off
+# Nobody can log in as this user, but Redis 7.0 replays its log with its rights.
+user default off ~* &* +@all
 """
 
 

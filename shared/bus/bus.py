@@ -114,8 +114,10 @@ class Bus(Client):
         while True:
             await asyncio.sleep(self.patience.sweep_every)
             try:
-                for subscription in self._subscriptions:
-                    await subscription.sweep()
+                streams = [each.consumer.stream.name for each in self._subscriptions]
+                lengths = await self.lengths(streams)
+                for subscription, length in zip(self._subscriptions, lengths, strict=True):
+                    await subscription.sweep(length)
             except RedisError as error:
                 self._note(error)
                 for subscription in self._subscriptions:

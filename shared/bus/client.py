@@ -1,7 +1,7 @@
 """The sending side of the bus."""
 
 import secrets
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 from typing import Any, TypeVar
 
@@ -85,3 +85,10 @@ class Client:
         if not popped:
             raise NoReply
         return reply.model_validate_json(popped[1])
+
+    async def lengths(self, streams: Iterable[str]) -> list[int]:
+        """How many messages each stream holds that are not acknowledged yet."""
+        pipeline = self.redis.pipeline(transaction=False)
+        for stream in streams:
+            pipeline.xlen(stream)
+        return await pipeline.execute()

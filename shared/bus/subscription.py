@@ -62,14 +62,15 @@ class Subscription:
             long_ago = int(self._patience.claim_after * 1000)
             await self._claim(ours, idle_ms=0, idle=long_ago, retrycount=0, justid=True)
 
-    async def sweep(self) -> None:
-        pending = await self._pending()
+    async def sweep(self, length: int) -> None:
+        """`length` is the number of entries in the stream."""
+        pending = await self._pending() if length else []
         if self.consumer.stream.has_many_consumers and (held := list(self.consumer.running)):
             await self._claim(held, idle_ms=0, justid=True)  # tells the others that we live
         elif survivors := [e["message_id"] for e in pending if self._is_cleared(e)]:
             await self._claim(survivors, idle_ms=0, retrycount=1, justid=True)
         await self._reclaim(pending, own_idle_ms=_LOST_READ_MS)
-        if not self.consumer.room or await self._redis.xlen(self._stream) <= len(pending):
+        if not self.consumer.room or length <= len(pending):
             self._heard = time.monotonic()
 
     def excuse_silence(self) -> None:
