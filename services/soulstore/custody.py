@@ -33,7 +33,7 @@ class Custody:
     def close(self) -> None:
         if self._soul:
             with locked(self._root):
-                self._soul.vault.hashes.save()
+                self._soul.vault.save_notes()
                 self._soul.index.close()
 
     def _open(self) -> Soul:
@@ -41,9 +41,16 @@ class Custody:
         _refuse_newer_format(self._root)
         vault = Vault(self._root, self._clock)
         soul = Soul(vault, self._index(vault), self._clock)
-        if not vault.ledger.seq:
-            soul.write("birth", "soulstore", replace=first_files(self._clock.now()))
+        if lacking := self._lacking(vault):
+            soul.write("birth", "soulstore", replace=lacking)
         return soul
+
+    def _lacking(self, vault: Vault) -> dict[str, bytes]:
+        """The first files that the soul never had. It can do without a narrative."""
+        first = first_files(self._clock.now())
+        if vault.seals:
+            del first[files.NARRATIVE]
+        return {name: content for name, content in first.items() if name not in vault.seals}
 
     def _index(self, vault: Vault) -> Index:
         index = Index(self._root / ".index")

@@ -5,19 +5,20 @@ import re
 from datetime import datetime
 from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, BeforeValidator, Field
+
+from shared.soul_format import layout
 
 FORMAT_VERSION = 1
 
 FORMAT = "format.json"
-GENESIS = "genesis.md"
-IDENTITY = "identity.json"
-VITALS = "vitals.json"
-MILESTONES = "milestones.json"
+GENESIS, IDENTITY, VITALS, MILESTONES = layout.CORE
+GENESIS_SEAL = "genesis-seal.json"
 SETTINGS = "settings.json"
 NARRATIVE = "narrative.jsonl"
 
 Level = Annotated[float, Field(ge=0, le=1)]
+Moment = Annotated[datetime | None, BeforeValidator(lambda written: written or None)]
 AnyModel = TypeVar("AnyModel", bound=BaseModel)
 
 
@@ -29,6 +30,11 @@ class Format(Document):
     version: int = FORMAT_VERSION
 
 
+class GenesisSeal(Document):
+    sealed_at: datetime
+    chapter_zero: str
+
+
 class Trait(Document):
     value: Level
     description: str = ""
@@ -36,7 +42,7 @@ class Trait(Document):
 
 class Identity(Document):
     version: int = 1
-    last_updated: datetime | None = None
+    last_updated: Moment = None
     name: str | None = None
     core_traits: dict[str, Trait] = Field(default_factory=dict)
     values: list[str] = Field(default_factory=list)
@@ -46,7 +52,7 @@ class Identity(Document):
 
 class Vitals(Document):
     version: int = 1
-    last_updated: datetime | None = None
+    last_updated: Moment = None
     energy_level: Level = 1
     confidence_level: Level = 0.4
     curiosity_focus: str | None = None
@@ -80,7 +86,7 @@ def text_of(content: bytes) -> str:
 
 
 def parse(kind: type[AnyModel], content: bytes) -> AnyModel:
-    return kind.model_validate(json.loads(text_of(content)))
+    return kind.model_validate(json.loads(content))
 
 
 def as_file(document: BaseModel) -> bytes:
@@ -91,6 +97,11 @@ def as_line(record: BaseModel) -> bytes:
     return record.model_dump_json(exclude_none=True).encode() + b"\n"
 
 
+def split_genesis(genesis: str) -> tuple[str, str]:
+    """Chapter 0, which is everything before the first line of three dashes, and the rest."""
+    opening, *rest = re.split(r"\n---[ \t]*(?:\n|\Z)", genesis.replace("\r\n", "\n"), maxsplit=1)
+    return opening.strip(), "".join(rest)
+
+
 def chapter_zero(genesis: str) -> str:
-    """Everything before the first line of three dashes."""
-    return re.split(r"\n---[ \t]*(?:\n|\Z)", genesis.replace("\r\n", "\n"), maxsplit=1)[0].strip()
+    return split_genesis(genesis)[0]

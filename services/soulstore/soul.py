@@ -1,17 +1,19 @@
 """The soul as typed documents, on top of the vault."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from typing import Any, TypeVar
 
 from services.soulstore import documents as files
 from services.soulstore.documents import AnyModel, as_file
 from services.soulstore.memory.index import Index
-from services.soulstore.vault.seals import Seal
 from services.soulstore.vault.vault import Unverified, Vault
 from shared.clock import Clock
 from shared.messages.soul import Character
 from shared.profile import Profile
+from shared.soul_format.fingerprint import Fingerprint, hash_of
+from shared.soul_format.layout import CORE
+from shared.soul_format.seals import Seal
 
 T = TypeVar("T")
 _EVENTS_SHOWN, _NOTABLE = 6, 3
@@ -29,9 +31,18 @@ class Soul:
         *,
         append: Mapping[str, bytes] | None = None,
         replace: Mapping[str, bytes | None] | None = None,
+        settles: Iterable[str] = (),
     ) -> None:
-        self.vault.commit(action, by, append=append or {}, replace=replace or {})
+        """A write to a core file brings the fingerprint up to date in the same commit."""
+        replace = dict(replace or {})
+        if not replace.keys().isdisjoint(CORE):
+            replace |= self._stamped_vitals(replace)
+        self.vault.commit(action, by, append=append or {}, replace=replace, settles=settles)
         self.index.catch_up(self.vault)
+
+    def fingerprint(self) -> Fingerprint:
+        """As the last verified write left it."""
+        return Fingerprint.stored_in(self.vault.read(files.VITALS))
 
     def document(self, name: str, kind: type[AnyModel]) -> AnyModel:
         """A copy to change and write back. Raises `Unverified` rather than offer defaults."""
@@ -73,6 +84,19 @@ class Soul:
                 self._read[name] = seal, read(self.vault.read(name))
         view: T = self._read.get(name, (None, otherwise))[1]
         return view
+
+    def _stamped_vitals(self, replace: Mapping[str, bytes | None]) -> dict[str, bytes]:
+        """Nothing while a core file is lost: the write that brings it back does the stamping."""
+        if files.VITALS not in replace and not self.vault.has_verified(files.VITALS):
+            return {}
+        vitals = replace[files.VITALS] if files.VITALS in replace else self.vault.read(files.VITALS)
+        written = {**replace, files.VITALS: vitals}
+        hashes = {name: seal.hash for name, seal in self.vault.seals.items() if name not in written}
+        hashes |= {n: hash_of(n, content) for n in CORE if (content := written.get(n)) is not None}
+        if not vitals or not hashes.keys() >= set(CORE):
+            return {}
+        stamped = Fingerprint.of_hashes(hashes).put_into(vitals)
+        return {} if stamped == vitals else {files.VITALS: stamped}
 
 
 def _notable_events(narrative: bytes) -> tuple[str, ...]:

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from services.soulstore.vault import ledger
-from services.soulstore.vault.seals import EMPTY_LOG, extended, seal_of
 from services.soulstore.vault.vault import Unverified, Vault
 from shared.clock import Clock
+from shared.soul_format import ledger
+from shared.soul_format.seals import EMPTY_LOG, extended, seal_of
 
 BEFORE = {"log.jsonl": b"1\n", "state.json": b"old", "gone.json": b"x"}
 AFTER = {"log.jsonl": b"1\n2\n", "state.json": b"new", "deep/new.jsonl": b"a\n"}

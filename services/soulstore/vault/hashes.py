@@ -5,17 +5,17 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from services.soulstore.vault.seals import Seal, is_log, seal_on_disk
 from shared.files import replace_file
+from shared.soul_format.layout import Stamp, stamp_of
+from shared.soul_format.seals import Seal, is_log, seal_on_disk
 
-_Stamp = tuple[int, int, int, int]
-_STORED = TypeAdapter(dict[str, tuple[_Stamp, Seal]])
+_STORED = TypeAdapter(dict[str, tuple[Stamp, Seal]])
 
 
 class Hashes:
     def __init__(self, root: Path, store: Path) -> None:
         self._root, self._store = root, store
-        self._known: dict[str, tuple[_Stamp, Seal]] = {}
+        self._known: dict[str, tuple[Stamp, Seal]] = {}
         with suppress(OSError, ValueError):
             self._known = _STORED.validate_json(store.read_bytes())
         self._saved = dict(self._known)
@@ -45,12 +45,5 @@ class Hashes:
                 replace_file(self._store, _STORED.dump_json(self._known))
                 self._saved = dict(self._known)
 
-    def _stamp(self, name: str) -> _Stamp | None:
-        """No program can set the change time, so an edit always shows."""
-        if not is_log(name):
-            return None
-        try:
-            status = (self._root / name).lstat()
-        except OSError:
-            return None
-        return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    def _stamp(self, name: str) -> Stamp | None:
+        return stamp_of(self._root / name) if is_log(name) else None

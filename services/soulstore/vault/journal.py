@@ -41,8 +41,9 @@ class Journal:
     ) -> None:
         """Returns once the change counts. `settle` has to follow, whether or not this raises."""
         contents = {name: content for name, content in replace.items() if content is not None}
+        make_folder(self._staging)
         for name in (ledger, *append, *contents):
-            self._make_folder((self._root / name).parent)
+            make_folder((self._root / name).parent)
         for number, content in enumerate(contents.values()):
             write_synced(self._staging / str(number), content)
         plan = _Plan(
@@ -96,6 +97,7 @@ class Journal:
         for folder in {(self._root / name).parent for name in plan.replaced + plan.deleted}:
             if folder.exists():
                 sync_folder(folder)
+                self._remove_if_empty(folder)
 
     def _undo(self, plan: _Plan) -> None:
         for name, size in plan.sizes.items():
@@ -110,8 +112,15 @@ class Journal:
         path = self._root / name
         return path.stat().st_size if path.exists() else None
 
-    def _make_folder(self, folder: Path) -> None:
-        if not folder.exists():
-            self._make_folder(folder.parent)
-            folder.mkdir(mode=0o750)
-            sync_folder(folder.parent)
+    def _remove_if_empty(self, folder: Path) -> None:
+        if folder != self._root and not folder.name.startswith("."):
+            with suppress(OSError):
+                folder.rmdir()
+
+
+def make_folder(folder: Path) -> None:
+    """With its parents, each readable by the group. Raises if something else has its name."""
+    if not folder.is_dir():
+        make_folder(folder.parent)
+        folder.mkdir(mode=0o750)
+        sync_folder(folder.parent)

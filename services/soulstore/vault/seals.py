@@ -1,42 +1,5 @@
-"""A file's size and hash, as the ledger records them."""
+"""The seals that the vault's callers meet."""
 
-import hashlib
-import io
-from collections.abc import Iterable
-from pathlib import Path
+from shared.soul_format.seals import EMPTY_LOG, Seal, extended, is_log, seal_of, seal_on_disk
 
-from pydantic import BaseModel
-
-
-class Seal(BaseModel, frozen=True):
-    size: int
-    hash: str
-
-
-EMPTY_LOG = Seal(size=0, hash="")
-
-
-def is_log(name: str) -> bool:
-    return name.endswith(".jsonl")
-
-
-def seal_of(name: str, content: bytes) -> Seal:
-    if is_log(name):
-        return extended(EMPTY_LOG, io.BytesIO(content))
-    return Seal(size=len(content), hash=hashlib.sha256(content).hexdigest())
-
-
-def extended(seal: Seal, lines: Iterable[bytes]) -> Seal:
-    """A log's hash is chained line by line, so that adding to it needs no rereading."""
-    size, digest = seal.size, seal.hash
-    for line in lines:
-        size, digest = size + len(line), hashlib.sha256(digest.encode() + line).hexdigest()
-    return Seal(size=size, hash=digest)
-
-
-def seal_on_disk(path: Path) -> Seal | None:
-    """None if no ordinary file is there."""
-    if path.is_symlink() or not path.is_file():
-        return None
-    with path.open("rb") as file:
-        return extended(EMPTY_LOG, file) if is_log(path.name) else seal_of(path.name, file.read())
+__all__ = ["EMPTY_LOG", "Seal", "extended", "is_log", "seal_of", "seal_on_disk"]

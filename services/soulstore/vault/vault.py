@@ -8,19 +8,21 @@ import fcntl
 import io
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any
 
 from services.soulstore.vault.hashes import Hashes
-from services.soulstore.vault.journal import Journal
-from services.soulstore.vault.ledger import SEGMENT_ENTRIES, BrokenLedger, Ledger
-from services.soulstore.vault.seals import EMPTY_LOG, Seal, extended, seal_of
+from services.soulstore.vault.journal import Journal, make_folder
 from shared.clock import Clock
 from shared.files import replace_file
+from shared.soul_format.layout import CORE, LEDGER, names_in
+from shared.soul_format.ledger import BROKEN, CARRY, BrokenLedger, Ledger
+from shared.soul_format.seals import EMPTY_LOG, Seal, extended, seal_of, seal_on_disk
 
 VERIFIED = ".verified"
+SEGMENT_ENTRIES = 1000
 _NOTHING: Mapping[str, Any] = MappingProxyType({})
 
 
@@ -52,7 +54,8 @@ class Vault:
         self._unsettled = True
         (root / VERIFIED).mkdir(mode=0o750, exist_ok=True)
         self.hashes = Hashes(root, root / VERIFIED / ".hashes")
-        self.ledger = Ledger(root / "ledger")
+        self.ledger = Ledger(root / LEDGER)
+        self._length = root / VERIFIED / ".ledger-length"
         self.catch_up()
 
     def catch_up(self) -> bool:
@@ -62,9 +65,33 @@ class Vault:
         self._settle()
         try:
             self.ledger.catch_up()
-        except BrokenLedger:
-            self.ledger.start_segment(self._clock.now(), "ledger broken")  # the evidence stays
+            if not before:
+                self._expect_whole_ledger()
+        except BrokenLedger as damage:
+            if not self.ledger.seq:
+                self.ledger.seals = self._salvaged_seals()
+            self.start_segment(BROKEN, str(damage))  # the evidence stays
         return self.ledger.seq != before
+
+    def start_segment(self, action: str, note: str | None = None) -> None:
+        ledger = self.ledger
+        entry = ledger.next(
+            self._clock.now(), "soulstore", action, dict(ledger.seals), ledger.disputes
+        ).model_copy(update={"since": ledger.since or None, "note": note})
+        number = max([ledger.segment, *(int(path.stem) for path in ledger.segments())]) + 1
+        make_folder(ledger.folder)
+        replace_file(ledger.path_of(number), entry.line())
+        ledger.segment, ledger.entries_in_segment, ledger.size = number, 0, 0
+        ledger.apply(entry)
+        if action != CARRY:
+            self.save_notes()
+
+    def save_notes(self) -> None:
+        """For the next start: what need not be hashed again, and how long the ledger was."""
+        self.hashes.save()
+        with suppress(OSError):
+            if self._noted_length() != self.ledger.seq:
+                replace_file(self._length, str(self.ledger.seq).encode())
 
     @property
     def seals(self) -> Mapping[str, Seal]:
@@ -125,9 +152,29 @@ class Vault:
         if self.hashes.seal(name) != seal:
             return False
         copy = self.root / copy_of(name)
-        copy.parent.mkdir(mode=0o750, parents=True, exist_ok=True)
+        make_folder(copy.parent)
         replace_file(copy, (self.root / name).read_bytes())
         return self.hashes.seal(copy_of(name)) == seal
+
+    def _noted_length(self) -> int:
+        with suppress(OSError, ValueError):
+            return int(self._length.read_bytes())
+        return 0
+
+    def _expect_whole_ledger(self) -> None:
+        """A ledger without its last lines is still a sound chain, and so is none at all."""
+        if not self.ledger.seq and not self._salvaged_seals().keys().isdisjoint(CORE):
+            raise BrokenLedger(
+                "the ledger was missing or empty, so I took my files as I found them"
+            )
+        if (lost := self._noted_length() - self.ledger.seq) > 0:
+            raise BrokenLedger(f"the ledger was cut short by {lost} of its entries")
+
+    def _salvaged_seals(self) -> dict[str, Seal]:
+        """With no ledger, the copies are the best witness; with no copies, the files."""
+        folder = self.root / VERIFIED if names_in(self.root / VERIFIED) else self.root
+        names = filter(str.isprintable, names_in(folder))
+        return {name: seal for name in names if (seal := seal_on_disk(folder / name))}
 
     def _need_copy(self, name: str) -> None:
         if not self.has_verified(name):
@@ -152,7 +199,7 @@ class Vault:
 
         ledger, now = self.ledger, self._clock.now()
         if ledger.entries_in_segment >= SEGMENT_ENTRIES:
-            ledger.start_segment(now)
+            self.start_segment(CARRY)
         entry = ledger.next(
             now, by, action, seals, None if disputes == ledger.disputes else disputes
         )

@@ -12,10 +12,10 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from services.soulstore.vault.seals import Seal
-from shared.files import replace_file
+from shared.soul_format.seals import Seal
 
-SEGMENT_ENTRIES = 1000
+# Why a segment was opened.
+CARRY, BROKEN, ACCEPTED = "carry", "ledger broken", "ledger accepted"
 
 
 class BrokenLedger(Exception):
@@ -29,6 +29,8 @@ class Entry(BaseModel, frozen=True, extra="forbid"):
     action: str
     files: dict[str, Seal | None]  # None: deleted
     disputes: dict[str, Seal | None] | None = None  # all that are open, when that changes
+    since: dict[str, int] | None = None  # where a segment opens: the entry that began each dispute
+    note: str | None = None
     prev: str
 
     def line(self) -> bytes:
@@ -45,10 +47,11 @@ class Ledger:
     head: str = ""  # SHA-256 of the last line
     seals: dict[str, Seal] = field(default_factory=dict)
     disputes: dict[str, Seal | None] = field(default_factory=dict)  # each with its seal back then
+    since: dict[str, int] = field(default_factory=dict)  # the entry that began each dispute
 
     @property
     def path(self) -> Path:
-        return self._path_of(self.segment)
+        return self.path_of(self.segment)
 
     def segments(self) -> list[Path]:
         return sorted(self.folder.glob(f"{'[0-9]' * 6}.jsonl"))
@@ -64,7 +67,7 @@ class Ledger:
             raise BrokenLedger(f"ledger/{self.path.name} was cut short")
         if size > self.size:
             deque(self._read_on(trust_start=False), maxlen=0)
-        while (following := self._path_of(self.segment + 1)).exists():
+        while (following := self.path_of(self.segment + 1)).exists():
             deque(self.replay(following), maxlen=0)
 
     def replay(self, path: Path, *, trust_start: bool = False) -> Iterator[Entry]:
@@ -84,7 +87,7 @@ class Ledger:
             self.apply(entry)
             yield entry
 
-    def _path_of(self, segment: int) -> Path:
+    def path_of(self, segment: int) -> Path:
         return self.folder / f"{segment:06}.jsonl"
 
     def next(
@@ -112,11 +115,5 @@ class Ledger:
                 self.seals.pop(name, None)
         if entry.disputes is not None:
             self.disputes = dict(entry.disputes)
-
-    def start_segment(self, at: datetime, action: str = "carry") -> None:
-        entry = self.next(at, "soulstore", action, dict(self.seals), self.disputes)
-        number = max([self.segment, *(int(path.stem) for path in self.segments())]) + 1
-        self.folder.mkdir(mode=0o750, exist_ok=True)
-        replace_file(self._path_of(number), entry.line())
-        self.segment, self.entries_in_segment, self.size = number, 0, 0
-        self.apply(entry)
+            since = entry.since or self.since
+            self.since = {name: since.get(name, entry.seq) for name in self.disputes}

@@ -1,0 +1,1 @@
+"""Reads and hashes a soul folder without writing to it."""
