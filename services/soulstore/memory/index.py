@@ -1,46 +1,40 @@
 """A SQLite index of the conversations. It is derived from the logs, and may be deleted."""
 
-import shutil
+import json
 import sqlite3
-import zlib
 from collections.abc import Set
 from contextlib import suppress
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime
 from pathlib import Path
 
-from services.soulstore.memory import thread
+from services.soulstore.memory import database, turns
 from services.soulstore.memory.records import (
-    FOLDER,
     RECORD,
     CorrectionRecord,
     ExchangeRecord,
+    ImportedRecord,
     Record,
     ThreadRecord,
+    is_conversation_log,
 )
+from services.soulstore.memory.search import dates, matching, recall, shelf
+from services.soulstore.memory.search.shelf import Shelf
 from services.soulstore.vault.seals import EMPTY_LOG, Seal, extended
 from services.soulstore.vault.vault import Vault
 from shared.messages.soul import Passage, PastTurn
-from shared.tokens import clip_middle, estimate_tokens
-
-_SCHEMA = (Path(__file__).parent / "schema.sql").read_text()
-_VERSION = zlib.crc32(_SCHEMA.encode()) >> 1
-_TOKENS_AROUND_A_TURN = 8
 
 
 class Index:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        try:
-            self._open()
-        except sqlite3.DatabaseError:
-            self._start_over()
+        self._use(database.connect(folder))
 
     def close(self) -> None:
         self._db.close()
 
     def catch_up(self, vault: Vault) -> None:
         """Read what the logs have gained. If one was rewritten, read everything again."""
-        logs = {name: seal for name, seal in vault.seals.items() if name.startswith(f"{FOLDER}/")}
+        logs = {name: seal for name, seal in vault.seals.items() if is_conversation_log(name)}
         behind = [n for n in sorted(logs) if self._read.get(n) != logs[n] and vault.has_verified(n)]
         if self._read.keys() - logs or not all(self._only_grew(vault, name) for name in behind):
             self._start_over()
@@ -49,26 +43,38 @@ class Index:
         for name in behind:
             with self._db:
                 for line in vault.lines(name, self._read.get(name, EMPTY_LOG).size):
-                    with suppress(ValueError):  # a line that the owner wrote and accepted
-                        self._add(RECORD.validate_json(line))
+                    with suppress(ValueError, OverflowError):  # written by hand, and accepted
+                        self._add(RECORD.validate_json(line), name)
                 place = name, logs[name].size, logs[name].hash
                 self._db.execute("REPLACE INTO sources VALUES (?, ?, ?)", place)
             self._read[name] = logs[name]
+
+    def erase(self, vault: Vault, records: Set[str]) -> None:
+        """Follow the logs, from which exactly `records` were taken, and keep no byte of them."""
+        if rewritten := [name for name in self._read if self._read[name] != vault.seals.get(name)]:
+            try:
+                database.begin_scrub(self._folder)
+                self._remove(records, rewritten)
+                self._use(database.scrubbed(self._db, self._folder))
+            except (OSError, sqlite3.Error):  # no room for the copy, say
+                self._start_over()
+        self.catch_up(vault)
 
     def has(self, record: str) -> bool:
         return bool(self._db.execute("SELECT 1 FROM records WHERE id = ?", [record]).fetchone())
 
     def count(self, scope: str) -> int:
-        return len(self.everything(scope))
+        rows = self._db.execute("SELECT count(*) FROM records WHERE spoken_in = ?", [scope])
+        return int(rows.fetchone()[0])
 
     def everything(self, scope: str) -> list[str]:
         """The id of every exchange and imported message in `scope`."""
-        rows = self._db.execute("SELECT record FROM turns WHERE scope = ?", [scope])
+        rows = self._db.execute("SELECT id FROM records WHERE spoken_in = ?", [scope])
         return [record for (record,) in rows]
 
     def matching(self, scope: str, words: str) -> list[Passage]:
         """Every message that holds all of `words`, oldest first."""
-        return []
+        return matching.holding_all(self._shelves(scope), words)
 
     def recall(
         self,
@@ -81,104 +87,77 @@ class Index:
         since: date | None = None,
         until: date | None = None,
     ) -> tuple[Passage, ...]:
-        """The messages most relevant to `text`, oldest first. `now` is in the owner's zone."""
-        return ()
+        """The messages most relevant to `text`, oldest first. `now` is in the owner's zone.
 
-    def erase(self, vault: Vault, records: Set[str]) -> None:
-        """Follow the logs, from which exactly `records` were taken, and keep no byte of them."""
-        self.catch_up(vault)
+        Beside a thread nobody has asked for memories, so the bar is higher.
+        """
+        within = dates.between(since, until, now.tzinfo) if since or until else None
+        if not (text or within) or not (said := Shelf.find(self._db, scope)):
+            return ()
+        if beside_thread_of is None:
+            return recall.search(said, text, now, characters, within)
+        shown = turns.records_shown(self._db, scope, beside_thread_of, now)
+        return recall.unasked(said, text, now, characters, within, besides=shown)
 
     def known_since(self, scope: str) -> datetime | None:
-        (first,) = self._db.execute("SELECT min(at) FROM turns WHERE scope = ?", [scope]).fetchone()
-        return None if first is None else datetime.fromtimestamp(first, UTC)
+        firsts = [span.start for each in self._shelves(scope) if (span := each.span())]
+        return datetime.fromtimestamp(min(firsts), UTC) if firsts else None
 
     def message(self, scope: str, chat: str, number: int) -> tuple[int, str] | None:
-        """The row and the present text of a message."""
-        found: tuple[int, str] | None = self._db.execute(
-            "SELECT messages.rowid, text FROM messages CROSS JOIN turns USING (turn)"
-            " WHERE messages.chat = ? AND id = ? AND scope = ? ORDER BY messages.rowid DESC",
-            (chat, number, scope),
-        ).fetchone()
-        return found
+        """The place and the present text of a message."""
+        return shelf.numbered(self._db, scope, chat, number)
 
     def thread(self, scope: str, chat: str, now: datetime) -> tuple[PastTurn, ...]:
-        first_turn, length, floor = self._position(scope, chat, now)
-        earliest, shown = thread.earliest_start(length), list[PastTurn]()
-        for turn, at, reply, outcome, start, stop in self._db.execute(
-            # A refused message would get every later one refused too.
-            "SELECT turn, at, reply, outcome, start, stop FROM turns"
-            " WHERE scope = ? AND chat = ? AND turn >= ? AND outcome != 'refused'"
-            " ORDER BY turn DESC",
-            (scope, chat, first_turn or 2**62),
-        ):
-            if shown and (start < earliest or stop <= floor):
-                break
-            said = self._db.execute("SELECT text FROM messages WHERE turn = ?", [turn])
-            shown.append(
-                PastTurn(
-                    at=datetime.fromtimestamp(at, UTC),
-                    said=clip_middle("\n\n".join(text for (text,) in said), thread.MESSAGE_TOKENS),
-                    reply=clip_middle(reply, thread.MESSAGE_TOKENS),
-                    finished=outcome == "answered",
-                )
-            )
-        return tuple(reversed(shown))
+        return turns.shown(self._db, scope, chat, now)
 
-    def _position(self, scope: str, chat: str, now: datetime) -> tuple[int | None, int, int]:
-        first_turn, length, floor, last_at = self._db.execute(
-            "SELECT first_turn, length, floor, last_at FROM threads WHERE scope = ? AND chat = ?",
-            (scope, chat),
-        ).fetchone() or (None, 0, 0, 0)
-        silence = timedelta(seconds=now.timestamp() - last_at)
-        return first_turn, length, thread.floor_after(floor, length, silence)
+    def _shelves(self, scope: str) -> list[Shelf]:
+        return [s for hidden in (False, True) if (s := Shelf.find(self._db, scope, hidden=hidden))]
 
-    def _add(self, record: Record) -> None:
-        if not self._db.execute("INSERT OR IGNORE INTO records VALUES (?)", [record.id]).rowcount:
+    def _add(self, record: Record, log: str) -> None:
+        db, scope = self._db, record.scope
+        is_spoken = isinstance(record, ExchangeRecord | ImportedRecord)
+        row = record.id, log, scope if is_spoken else None
+        if not db.execute("INSERT OR IGNORE INTO records VALUES (?, ?, ?)", row).rowcount:
             return
-        where = record.scope, record.chat
+        origin = record.id, record.chat, record.at.timestamp()
         match record:
             case ExchangeRecord():
-                self._add_exchange(record)
+                turns.add(db, record)
+                said = Shelf.of(db, scope, hidden=record.outcome == "refused")
+                for words in record.said:
+                    said.add(*origin, record.speaker, words.text, words.id)
+                if record.reply:
+                    said.add(*origin, None, record.reply)
+            case ImportedRecord():
+                speaker = f"{record.speaker} (owner)" if record.by_owner else record.speaker
+                Shelf.of(db, scope).add(*origin, speaker, record.text)
             case ThreadRecord():
-                self._db.execute("DELETE FROM threads WHERE scope = ? AND chat = ?", where)
-            case CorrectionRecord(said=said) if found := self.message(*where, said.id):
-                change = said.text, found[0]
-                self._db.execute("UPDATE messages SET text = ? WHERE rowid = ?", change)
+                turns.end_thread(db, scope, record.chat)
+            case CorrectionRecord(said=edit) if found := self.message(scope, record.chat, edit.id):
+                shelf.edit(db, scope, found[0], edit.text)
 
-    def _add_exchange(self, record: ExchangeRecord) -> None:
-        where, at = (record.scope, record.chat), record.at.timestamp()
-        first_turn, start, floor = self._position(*where, record.at)
-        sides = "\n\n".join(words.text for words in record.said), record.reply
-        tokens = sum(min(estimate_tokens(side), thread.MESSAGE_TOKENS) for side in sides)
-        stop = start + tokens + _TOKENS_AROUND_A_TURN
-        turn = self._db.execute(
-            "INSERT INTO turns VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (record.id, *where, at, record.speaker, record.reply, record.outcome, start, stop),
-        ).lastrowid
-        self._db.executemany(
-            "INSERT INTO messages VALUES (?, ?, ?, ?)",
-            [(turn, record.chat, words.id, words.text) for words in record.said],
-        )
-        self._db.execute(
-            "REPLACE INTO threads VALUES (?, ?, ?, ?, ?, ?)",
-            (*where, first_turn or turn, stop, floor, at),
-        )
+    def _remove(self, records: Set[str], logs: list[str]) -> None:
+        """The logs count as unread afterwards, so whatever they still hold is put back."""
+        with self._db as db:
+            rows = db.execute(
+                "DELETE FROM records WHERE id IN (SELECT value FROM json_each(?))"
+                " AND log IN (SELECT value FROM json_each(?)) RETURNING id",
+                (json.dumps(list(records)), json.dumps(logs)),
+            )
+            gone = json.dumps([record for (record,) in rows])
+            db.execute("DELETE FROM turns WHERE record IN (SELECT value FROM json_each(?))", [gone])
+            shelf.remove(db, gone)
+            db.executemany("DELETE FROM sources WHERE name = ?", zip(logs))
 
     def _only_grew(self, vault: Vault, name: str) -> bool:
         read = self._read.get(name)
         return read is None or extended(read, vault.lines(name, read.size)) == vault.seals[name]
 
-    def _open(self) -> None:
-        self._folder.mkdir(mode=0o700, exist_ok=True)
-        self._db = sqlite3.connect(self._folder / "memory.sqlite", check_same_thread=False)
-        self._db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;")
-        (version,) = self._db.execute("PRAGMA user_version").fetchone()
-        if version != _VERSION:  # on an index of another version this raises, as it should
-            self._db.executescript(f"BEGIN; {_SCHEMA} PRAGMA user_version = {_VERSION}; COMMIT;")
-        sources = self._db.execute("SELECT name, size, hash FROM sources")
+    def _use(self, db: sqlite3.Connection) -> None:
+        self._db = db
+        sources = db.execute("SELECT name, size, hash FROM sources")
         self._read = {name: Seal(size=size, hash=digest) for name, size, digest in sources}
 
     def _start_over(self) -> None:
         self._db.close()
-        shutil.rmtree(self._folder)
-        self._open()
+        self._use(database.emptied(self._folder))

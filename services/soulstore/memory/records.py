@@ -43,5 +43,14 @@ class ThreadRecord(_Record):
     type: Literal["thread"] = "thread"
 
 
-Record = ExchangeRecord | CorrectionRecord | ThreadRecord
+class ImportedRecord(_Record):
+    """One message of a chat export. It is never part of a thread."""
+
+    type: Literal["imported"] = "imported"
+    speaker: str
+    by_owner: bool = False
+    text: str
+
+
+Record = ExchangeRecord | CorrectionRecord | ThreadRecord | ImportedRecord
 RECORD: TypeAdapter[Record] = TypeAdapter(Annotated[Record, Field(discriminator="type")])

@@ -1,26 +1,24 @@
 -- How far each log has been read.
 CREATE TABLE sources (name TEXT PRIMARY KEY, size INTEGER, hash TEXT) WITHOUT ROWID;
 
-CREATE TABLE records (id TEXT PRIMARY KEY) WITHOUT ROWID;
+CREATE TABLE records (
+    id TEXT PRIMARY KEY,
+    log TEXT,
+    spoken_in TEXT  -- the scope of an exchange or imported message, else NULL
+) WITHOUT ROWID;
+CREATE INDEX records_by_scope ON records (spoken_in);
 
 CREATE TABLE turns (
-    turn INTEGER PRIMARY KEY,
+    turn INTEGER PRIMARY KEY AUTOINCREMENT,  -- a thread may start at one that was erased
     record TEXT,
     scope TEXT,
     chat TEXT,
     at REAL,
-    speaker TEXT,
-    reply TEXT,
     outcome TEXT,
     start INTEGER,  -- in its thread, in tokens
     stop INTEGER
 );
 CREATE INDEX turns_by_chat ON turns (scope, chat);
-CREATE INDEX turns_by_time ON turns (scope, at);
-
-CREATE TABLE messages (turn INTEGER, chat TEXT, id INTEGER, text TEXT);
-CREATE INDEX messages_by_turn ON messages (turn);
-CREATE INDEX messages_by_id ON messages (chat, id);
 
 -- The current thread of each conversation.
 CREATE TABLE threads (
@@ -32,3 +30,33 @@ CREATE TABLE threads (
     last_at REAL,
     PRIMARY KEY (scope, chat)
 ) WITHOUT ROWID;
+
+-- A shelf is a range of places. Each scope has one for recall, and one that only /forget sees.
+CREATE TABLE shelves (shelf INTEGER PRIMARY KEY, scope TEXT, hidden INTEGER, UNIQUE (scope, hidden));
+CREATE TABLE speakers (shelf INTEGER, name TEXT, PRIMARY KEY (shelf, name)) WITHOUT ROWID;
+CREATE TABLE days (
+    shelf INTEGER,
+    day INTEGER,
+    first INTEGER,  -- place
+    last INTEGER,
+    PRIMARY KEY (shelf, day)
+) WITHOUT ROWID;
+
+CREATE TABLE messages (
+    place INTEGER PRIMARY KEY,
+    record TEXT,
+    chat TEXT,
+    number INTEGER,  -- in its chat, if it can still be edited
+    at REAL,
+    speaker TEXT,  -- NULL for the bot
+    size INTEGER,
+    text TEXT
+);
+CREATE INDEX messages_by_record ON messages (record);
+CREATE INDEX messages_by_number ON messages (chat, number) WHERE number IS NOT NULL;
+CREATE INDEX messages_by_time ON messages (place >> 32, at);
+
+-- Which places hold a term. The terms are made in Python; this only splits them at spaces.
+CREATE VIRTUAL TABLE postings USING fts5(
+    terms, content = '', detail = none, columnsize = 0, tokenize = "ascii tokenchars '_'"
+);

@@ -1,0 +1,86 @@
+"""The index's record of each conversation's current thread."""
+
+import sqlite3
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+
+from services.soulstore.memory import thread
+from services.soulstore.memory.records import ExchangeRecord
+from shared.messages.soul import PastTurn
+from shared.tokens import clip_middle, estimate_tokens
+
+_TOKENS_AROUND_A_TURN = 8
+
+
+def add(db: sqlite3.Connection, record: ExchangeRecord) -> None:
+    where, at = (record.scope, record.chat), record.at.timestamp()
+    first_turn, start, floor = _position(db, *where, record.at)
+    sides = "\n\n".join(words.text for words in record.said), record.reply
+    tokens = sum(min(estimate_tokens(side), thread.MESSAGE_TOKENS) for side in sides)
+    stop = start + tokens + _TOKENS_AROUND_A_TURN
+    turn = db.execute(
+        "INSERT INTO turns VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
+        (record.id, *where, at, record.outcome, start, stop),
+    ).lastrowid
+    db.execute(
+        "REPLACE INTO threads VALUES (?, ?, ?, ?, ?, ?)",
+        (*where, first_turn or turn, stop, floor, at),
+    )
+
+
+def end_thread(db: sqlite3.Connection, scope: str, chat: str) -> None:
+    db.execute("DELETE FROM threads WHERE scope = ? AND chat = ?", (scope, chat))
+
+
+def shown(db: sqlite3.Connection, scope: str, chat: str, now: datetime) -> tuple[PastTurn, ...]:
+    found = []
+    for record, at, outcome in _newest_first(db, scope, chat, now):
+        messages = db.execute(
+            "SELECT speaker IS NULL, text FROM messages"
+            " WHERE record = ? AND (speaker IS NULL OR number IS NOT NULL) ORDER BY place",
+            [record],
+        ).fetchall()
+        said = "\n\n".join(text for is_reply, text in messages if not is_reply)
+        reply = "".join(text for is_reply, text in messages if is_reply)
+        found.append(
+            PastTurn(
+                at=datetime.fromtimestamp(at, UTC),
+                said=clip_middle(said, thread.MESSAGE_TOKENS),
+                reply=clip_middle(reply, thread.MESSAGE_TOKENS),
+                finished=outcome == "answered",
+            )
+        )
+    return tuple(reversed(found))
+
+
+def records_shown(db: sqlite3.Connection, scope: str, chat: str, now: datetime) -> list[str]:
+    return [record for record, _, _ in _newest_first(db, scope, chat, now)]
+
+
+def _newest_first(
+    db: sqlite3.Connection, scope: str, chat: str, now: datetime
+) -> Iterator[tuple[str, float, str]]:
+    first_turn, length, floor = _position(db, scope, chat, now)
+    earliest = thread.earliest_start(length)
+    rows = db.execute(
+        # A refused message would get every later one refused too.
+        "SELECT record, at, outcome, start, stop FROM turns"
+        " WHERE scope = ? AND chat = ? AND turn >= ? AND outcome != 'refused'"
+        " ORDER BY turn DESC",
+        (scope, chat, first_turn or 2**62),
+    )
+    for newer, (record, at, outcome, start, stop) in enumerate(rows):
+        if newer and (start < earliest or stop <= floor):
+            return
+        yield record, at, outcome
+
+
+def _position(
+    db: sqlite3.Connection, scope: str, chat: str, now: datetime
+) -> tuple[int | None, int, int]:
+    first_turn, length, floor, last_at = db.execute(
+        "SELECT first_turn, length, floor, last_at FROM threads WHERE scope = ? AND chat = ?",
+        (scope, chat),
+    ).fetchone() or (None, 0, 0, 0)
+    silence = timedelta(seconds=now.timestamp() - last_at)
+    return first_turn, length, thread.floor_after(floor, length, silence)
