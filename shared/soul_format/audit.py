@@ -11,6 +11,8 @@ from shared.soul_format.layout import names_in
 from shared.soul_format.ledger import ACCEPTED, BROKEN, BrokenLedger, Entry, Ledger
 from shared.soul_format.seals import Seal, is_log, seal_on_disk
 
+LAST_ENTRY_CHANGED = "the ledger's last entry was changed"
+
 
 class Change(StrEnum):
     CHANGED = "was changed"

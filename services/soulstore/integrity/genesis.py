@@ -13,12 +13,16 @@ def is_sealed(soul: Soul) -> bool:
 
 
 def sealed_chapter(soul: Soul) -> str | None:
-    """The seal and genesis.md both hold it, so either can bring the other back."""
+    """The seal and genesis.md both hold it. None if both are lost, or it was never sealed."""
     if not is_sealed(soul):
         return None
     if soul.vault.has_verified(files.GENESIS_SEAL):
         return soul.document(files.GENESIS_SEAL, files.GenesisSeal).chapter_zero
-    return chapters(soul)[0]
+    return chapters(soul)[0] if soul.vault.has_verified(files.GENESIS) else None
+
+
+def seal_file(soul: Soul, opening: str) -> bytes:
+    return files.as_file(files.GenesisSeal(sealed_at=soul.clock.now(), chapter_zero=opening))
 
 
 def chapters(soul: Soul) -> tuple[str, str]:

@@ -69,7 +69,7 @@ def _read_whole(name: str, content: bytes) -> None:
 
 def objection(soul: Soul, name: str, content: bytes) -> str | None:
     """Why this soul cannot take `content`, even from its owner."""
-    if name == files.GENESIS_SEAL:
+    if name == files.GENESIS_SEAL and not genesis.is_sealed(soul):
         return f"{name}: only /genesis writes the seal"
     if name == files.GENESIS and genesis.breaks_seal(soul, content):
         return f"{name}: {genesis.SEALED}"

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from services.soulstore.soul import Soul
-from shared.soul_format.audit import Segment, breaks_in, changes_in
+from shared.soul_format.audit import LAST_ENTRY_CHANGED, Segment, breaks_in, changes_in
 from shared.soul_format.fingerprint import Fingerprint
 from shared.soul_format.layout import CORE, VITALS
 
@@ -33,7 +33,7 @@ def verify(soul: Soul) -> Report:
     segments = [Segment.read(path) for path in ledger.segments()]
     problems = breaks_in(segments)
     if not problems and [last.head for last in segments[-1:]] != [ledger.head]:
-        problems.append("the ledger's last entry was changed")
+        problems.append(LAST_ENTRY_CHANGED)
     changes = changes_in(root, ledger.seals)
     problems += [f"{n if n.isprintable() else ascii(n)} {change}" for n, change in changes.items()]
     fingerprint = None

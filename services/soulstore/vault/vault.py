@@ -149,11 +149,15 @@ class Vault:
         seal = self.seals.get(name)
         if seal is None or self.hashes.seal(copy_of(name)) == seal:
             return True
-        if self.hashes.seal(name) != seal:
+        twins = (
+            each for each, its_seal in self.seals.items() if its_seal == seal
+        )  # as in a snapshot
+        source = next((each for each in twins if self.hashes.seal(each) == seal), None)
+        if source is None:
             return False
         copy = self.root / copy_of(name)
         make_folder(copy.parent)
-        replace_file(copy, (self.root / name).read_bytes())
+        replace_file(copy, (self.root / source).read_bytes())
         return self.hashes.seal(copy_of(name)) == seal
 
     def _noted_length(self) -> int:
