@@ -90,6 +90,8 @@ services:
       - soul:/var/lib/metabot/soul
       - egress:/var/lib/metabot/egress
       - redis:/var/lib/metabot/redis
+      - &backups ./backups:/var/lib/metabot/backups
+      - ./docker-compose.yml:/var/lib/metabot/docker-compose.yml:ro # its owner gets ./backups
 
   redis:
     <<: *confined
@@ -112,7 +114,7 @@ services:
     environment:
       <<: *settings
       METABOT_INSTANCE: soulstore
-    volumes: [*keys, "soul:/var/lib/metabot/soul"]
+    volumes: [*keys, "soul:/var/lib/metabot/soul", *backups]
     depends_on: [redis]
 
   egress:

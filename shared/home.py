@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+_IN_A_CONTAINER = Path("/var/lib/metabot")
+
 
 @dataclass(frozen=True)
 class Home:
@@ -11,6 +13,11 @@ class Home:
     @property
     def soul(self) -> Path:
         return self.root / "soul"
+
+    @property
+    def backups(self) -> Path:
+        """In Compose, the host's `./backups`."""
+        return self.root / "backups"
 
     @property
     def egress(self) -> Path:
@@ -27,6 +34,11 @@ class Home:
     @property
     def run(self) -> Path:
         return self.root / "run"
+
+    def on_host(self, backup: Path) -> str:
+        """Where the operator finds the backups folder, or a file in it."""
+        in_compose = self.root == _IN_A_CONTAINER and self.backups.is_mount()
+        return f"./{backup.relative_to(self.root)}" if in_compose else str(backup)
 
     def password(self, service: str) -> Path:
         return self.keys / service

@@ -27,6 +27,7 @@ def prepare_home(home: Home) -> None:
     home.root.mkdir(mode=0o700, parents=True, exist_ok=True)
     for folder in (home.soul, home.egress, home.redis, home.keys):
         folder.mkdir(mode=0o750, exist_ok=True)
+    home.backups.mkdir(mode=0o700, exist_ok=True)
     for service in Service:
         if not home.password(service).exists():
             replace_file(home.password(service), secrets.token_hex(32).encode(), mode=0o400)
@@ -42,6 +43,17 @@ def hand_over(home: Home) -> None:
     _give(home.soul, UIDS[Service.SOULSTORE], SOUL_READERS, 0o750)
     _give(home.egress, UIDS[Service.EGRESS], UIDS[Service.EGRESS], 0o700)
     _give(home.redis, REDIS_UID, REDIS_UID, 0o700)
+    _share_backups(home)
+
+
+def _share_backups(home: Home) -> None:
+    """The host's user owns the folder, soulstore writes as its group, and nobody else gets in.
+
+    Docker makes a missing folder as root, so the Compose file's owner tells who that user is.
+    """
+    user = home.backups.stat().st_uid or (home.root / "docker-compose.yml").stat().st_uid
+    os.chown(home.backups, user, SOUL_READERS)
+    home.backups.chmod(0o770)
 
 
 def _give(folder: Path, uid: int, gid: int, mode: int) -> None:

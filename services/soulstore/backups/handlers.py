@@ -1,13 +1,105 @@
-import asyncio
+"""Backups in the running bot: one a day, and one whenever the owner asks."""
 
+import asyncio
+import shutil
+from pathlib import Path
+
+import structlog
+
+from services.soulstore.backups import archives
+from services.soulstore.backups.life import is_newborn, lineage
+from services.soulstore.backups.packing import Rewritten, Survey, survey
 from services.soulstore.keeper import Keeper
-from shared.bus.consumer import Handler
+from shared import transit
+from shared.bus import Delivery, Handler
+from shared.messages.backups import Export, Exported
+from shared.messages.base import Notice
 from shared.runtime import Runtime
+from shared.streams import Service
+from shared.tasks import side_task
+
+log = structlog.get_logger()
+
+_LOOK_EVERY_SECONDS = 3600
+_LEAST_FREE_BYTES = 200 * 2**20
+_FAILED = "I could not back up my soul to {folder}: {why}. I try again every hour."
+_LITTLE_ROOM = "The disk with my backups, {folder}, has under 200 MB free. Please make room."
+_EARLIER_SOUL = (
+    "I am newly born, but there are backups of an earlier soul, and I leave them alone. "
+    "To bring it back, run: metabot soul import {path}"
+)
 
 
 class Backups:
     def __init__(self, runtime: Runtime, keeper: Keeper) -> None:
-        self.commands: tuple[Handler, ...] = ()
+        self._runtime, self._keeper = runtime, keeper
+        self._home, self._folder = runtime.home, runtime.home.backups
+        self._told: set[str] = set()  # troubles that still last
+        self.commands: tuple[Handler, ...] = (self.on_export,)
+
+    async def on_export(self, _: Export, __: Delivery) -> Exported:
+        try:
+            surveyed = await self._keeper.read(survey)
+            path = await asyncio.to_thread(archives.add, self._folder, surveyed, "export")
+            content = await asyncio.to_thread(_take_if_small, path)
+        except (OSError, Rewritten) as error:
+            return Exported(refusal=f"I could not make the archive: {_why(error)}.")
+        missing = surveyed.manifest.missing
+        if content is None:
+            return Exported(path=self._home.on_host(path), missing=missing)
+        redis = self._runtime.bus.redis
+        file = await transit.put_file(redis, Service.SOULSTORE, path.name, content)
+        return Exported(attachment=file, missing=missing)
 
     async def watch(self) -> None:
-        await asyncio.Event().wait()
+        while True:
+            async with side_task(self._runtime.clock.sleep(_LOOK_EVERY_SECONDS)) as hour:
+                await self._tell_once(await self._look())
+                await hour
+
+    async def _look(self) -> dict[str, str]:
+        """Back up if it is due. Returns what the owner should know, by its kind."""
+        news, folder = {}, self._home.on_host(self._folder)
+        try:
+            if not await self._keeper.read(is_newborn):
+                await self._back_up_if_due()
+            elif earlier := archives.archives(self._folder):
+                news["earlier"] = _EARLIER_SOUL.format(path=self._home.on_host(earlier[-1]))
+            if self._folder.exists() and shutil.disk_usage(self._folder).free < _LEAST_FREE_BYTES:
+                news["room"] = _LITTLE_ROOM.format(folder=folder)
+        except Exception as error:  # no backup is worth the bot's memory going down
+            log.exception("backup_failed")
+            news["failed"] = _FAILED.format(folder=folder, why=_why(error))
+        return news
+
+    async def _back_up_if_due(self) -> None:
+        today = self._runtime.clock.now().date()
+        if not archives.has_daily(self._folder, await self._keeper.read(lineage), today):
+            surveyed = _whole(await self._keeper.read(survey))
+            path = await asyncio.to_thread(archives.add, self._folder, surveyed, "daily")
+            log.info("backed_up", archive=path.name)
+
+    async def _tell_once(self, news: dict[str, str]) -> None:
+        today = self._runtime.clock.now().date()
+        for kind in news.keys() - self._told:  # the id keeps a restart from repeating it
+            await self._keeper.tell_owner(Notice(id=f"backups:{kind}:{today}", text=news[kind]))
+        self._told = set(news)
+
+
+def _whole(surveyed: Survey) -> Survey:
+    """Archives with a hole in them must not rotate the sound ones away."""
+    if missing := surveyed.manifest.missing:
+        raise ValueError(f"I have no sound copy of {missing[0]}")
+    return surveyed
+
+
+def _take_if_small(path: Path) -> bytes | None:
+    if path.stat().st_size > transit.MOST_BYTES:
+        return None
+    content = path.read_bytes()
+    path.unlink()
+    return content
+
+
+def _why(error: Exception) -> str:
+    return str(error.strerror).lower() if isinstance(error, OSError) else str(error)

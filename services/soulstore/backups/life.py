@@ -1,0 +1,53 @@
+"""Tells one soul from another, and a newborn from one that has something to lose."""
+
+import hashlib
+from contextlib import suppress
+
+from services.soulstore import documents as files
+from services.soulstore.backups.manifest import CHECKPOINTS
+from services.soulstore.birth import first_files
+from services.soulstore.memory.records import (
+    RECORD,
+    ExchangeRecord,
+    ThreadRecord,
+    is_conversation_log,
+)
+from services.soulstore.soul import Soul
+from services.soulstore.vault.vault import Unverified
+
+
+def lineage(soul: Soul) -> str:
+    """A short mark of when the soul first woke. It travels with an export."""
+    born = soul.view(files.MILESTONES, _first_moment, "")
+    return hashlib.sha256(born.encode()).hexdigest()[:6]
+
+
+def _first_moment(milestones: bytes) -> str:
+    reached = files.parse(files.Milestones, milestones).milestones
+    return reached[0].timestamp.isoformat() if reached else ""
+
+
+def is_newborn(soul: Soul) -> bool:
+    """Nobody has talked to it or shaped it. Pairing, settings and its own notices do not count."""
+    with suppress(Unverified, ValueError):  # a damaged soul may hold anything
+        vault, first = soul.vault, first_files(soul.clock.now())
+        return (
+            not vault.ledger.disputes
+            and vault.read(files.GENESIS) == first[files.GENESIS]
+            and _undated(vault.read(files.IDENTITY)) == _undated(first[files.IDENTITY])
+            and all(name in first or _holds_no_talk(soul, name) for name in vault.seals)
+        )
+    return False
+
+
+def _undated(identity: bytes) -> files.Identity:
+    return files.parse(files.Identity, identity).model_copy(update={"last_updated": None})
+
+
+def _holds_no_talk(soul: Soul, name: str) -> bool:
+    if not is_conversation_log(name):
+        return name.startswith(CHECKPOINTS)
+    return all(
+        isinstance(record, ThreadRecord) or (isinstance(record, ExchangeRecord) and not record.said)
+        for record in map(RECORD.validate_json, soul.vault.lines(name))
+    )

@@ -1,0 +1,15 @@
+"""An archive is `manifest.json` beside a `soul/` folder that works as it is once unzipped."""
+
+from datetime import datetime
+
+from pydantic import BaseModel
+
+MANIFEST, SOUL = "manifest.json", "soul"
+CHECKPOINTS = "checkpoints/"
+
+
+class Manifest(BaseModel, frozen=True, hide_input_in_errors=True):
+    version: int  # of the soul's format
+    created: datetime
+    head: str  # of the ledger, which has every file's hash
+    missing: tuple[str, ...] = ()  # files of which the soul had no verified content
