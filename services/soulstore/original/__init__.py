@@ -1,0 +1,1 @@
+"""Takes in a soul of the original TypeScript bot."""
