@@ -104,4 +104,4 @@ def _soul(arguments: argparse.Namespace) -> int:
     from metabot import config, deployments
     from metabot.soul import host
 
-    return host.run(deployments.find(config.load()), arguments)
+    return host.run(deployments.find_or_prepare(config.load()), arguments)

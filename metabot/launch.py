@@ -23,26 +23,10 @@ _NO_TOKEN = "There is no TELEGRAM_BOT_TOKEN in .env, so the chat opens here."
 def launch() -> int:
     first_run.ask_if_new()
     config = load()
-    return _in_compose(config) if _suits_compose(config) else _locally(config)
-
-
-def _suits_compose(config: Config) -> bool:
-    """A bot that exists stays where it is: the other place would give it a new, empty soul."""
-    if isinstance(deployments.find(config), Compose):
-        return True
-    local = Local(config)
-    if config.environment.get("METABOT_HOME"):
-        reason = "METABOT_HOME is set"
-    elif local.has_soul():
-        reason = f"a soul already lives in {config.home.root}"
-    elif name := config.loopback_setting():
-        reason = f"containers cannot reach the address in {name}"
-    elif not Compose().is_possible():
-        reason = "Docker with Compose does not answer"
-    else:
-        return True
-    print(f"Running without Docker, because {reason}.", flush=True)
-    return False
+    if reason := deployments.reason_for_local(config):
+        print(f"Running without Docker, because {reason}.", flush=True)
+        return _locally(config)
+    return _in_compose(config)
 
 
 def _in_compose(config: Config) -> int:

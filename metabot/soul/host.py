@@ -1,14 +1,62 @@
 """The half of each command that runs as the operator."""
 
 import argparse
+import os
 import sys
+from collections.abc import Callable
 
 from metabot.deployments import Deployment
-from shared.streams import Service
+from metabot.problem import Problem
+from metabot.soul.editing import edit
+from metabot.soul.link import OCCUPIED, Link, agrees
+from metabot.soul.parcels import parcel_of
+from services.soulstore.backups.drafts import drafted
+
+_OCCUPIED = "A soul with memories of its own lives there. Archive it, and replace it?"
 
 
 def run(deployment: Deployment, arguments: argparse.Namespace) -> int:
-    columns = "80" if sys.stderr.isatty() else "0"
+    return _COMMANDS[arguments.soul_command](Link(deployment), arguments)
+
+
+def _export(link: Link, arguments: argparse.Namespace) -> int:
+    path = arguments.path
+    if not path.parent.is_dir() or (path.exists() and not path.is_file()):
+        raise Problem(f"cannot write {path}; name a file in a folder that exists, such as soul.zip")
+    if os.path.lexists(path) and not (arguments.replace or agrees(f"Overwrite {path}?")):
+        raise Problem(f"{path} exists; choose another name, or add --replace")
+    with drafted(path, 0o600) as file:
+        if status := link.run("export", stdout=file):
+            sys.exit(status)  # which drops the draft
+    print(f"Wrote {path} ({path.stat().st_size / 2**20:.1f} MB), from {link.deployment}.")
+    return 0
+
+
+def _import(link: Link, arguments: argparse.Namespace) -> int:
+    with parcel_of(arguments.path) as parcel:
+
+        def attempt(replace: bool) -> int:
+            os.lseek(parcel.fileno(), 0, os.SEEK_SET)
+            return link.run("import", stdin=parcel, me=arguments.me, replace=replace)
+
+        print(f"Importing into {link.deployment}.", flush=True)
+        if (status := attempt(arguments.replace)) != OCCUPIED:
+            return status
+        if agrees(_OCCUPIED):
+            return attempt(replace=True)
+    raise Problem("a soul lives there, so nothing was changed; --replace archives and replaces it")
+
+
+def _import_chat(link: Link, arguments: argparse.Namespace) -> int:
     with arguments.path.open("rb") as file:
-        command = "soul", columns, "import-chat", arguments.me
-        return deployment.run(Service.SOULSTORE, *command, stdin=file)
+        return link.run("import-chat", stdin=file, me=arguments.me)
+
+
+_COMMANDS: dict[str, Callable[[Link, argparse.Namespace], int]] = {
+    "verify": lambda link, _: link.run("verify"),
+    "edit": lambda link, arguments: edit(link, arguments.name),
+    "export": _export,
+    "import": _import,
+    "import-chat": _import_chat,
+    "search": lambda link, arguments: link.run("search", text=" ".join(arguments.words)),
+}
