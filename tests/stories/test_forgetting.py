@@ -78,6 +78,7 @@ async def test_people_forget_only_their_own_and_press_only_their_own_buttons(bot
     await bot.idle()
     await bot.ask(f"/forget {SECRET}")
     _, action = bot.telegram.buttons(OWNER)["Erase"]
+    await bot.ask(f"/forget {SECRET}", GUEST)
     message = bot.telegram.messages(GUEST)[-1].id
     refusal = await bot.reply_to(lambda: bot.telegram.press(GUEST, message, action), GUEST)
     assert "no longer open" in refusal

@@ -15,7 +15,7 @@ from aiogram.exceptions import (
 )
 
 from services.gateway.telegram.api import CALL_FAILED, GetRawUpdates
-from services.gateway.telegram.updates import KINDS, chat_of
+from services.gateway.telegram.updates import KINDS, chat_of, stored_form
 from shared.bus import REDIS_AWAY
 from shared.messages.chat import TelegramUpdate
 from shared.runtime import Runtime
@@ -86,7 +86,7 @@ class Poller:
                 if chat:
                     more = chat in chats[index + 1 :]
                     stored = TelegramUpdate(
-                        chat=chat, json_text=json.dumps(update), more_follow=more
+                        chat=chat, json_text=stored_form(update), more_follow=more
                     )
                     transaction.publish(UPDATES, stored)
             transaction.redis.set(self._seen_key, json.dumps([*seen, *fresh][-REMEMBERED:]))

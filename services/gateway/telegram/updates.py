@@ -1,5 +1,6 @@
 """Reads Telegram's updates as events."""
 
+import json
 from typing import Any
 
 from aiogram.types import Message, Update
@@ -54,6 +55,15 @@ def chat_of(update: dict[str, Any]) -> Chat | None:
         return Chat(id=place["chat"]["id"], topic=topic) if place["chat"]["id"] else None
     except (StopIteration, LookupError, AttributeError, TypeError, ValueError):
         return None
+
+
+def stored_form(update: dict[str, Any]) -> str:
+    """Without the text above a pressed button, which may be the very thing to /forget."""
+    match update:
+        case {"callback_query": {"message": dict(message)} as query}:
+            bare = {key: message.get(key) for key in ("message_id", "date", "chat")}
+            update = update | {"callback_query": {**query, "message": bare}}
+    return json.dumps(update)
 
 
 def read(update: Update, chat: Chat, more_follow: bool) -> tuple[Sender, Event] | None:

@@ -5,6 +5,7 @@ from collections import deque
 
 import structlog
 
+from services.soulstore.backups.archives import holding
 from services.soulstore.keeper import Keeper
 from services.soulstore.memory import context, conversations, facts, forgetting
 from services.soulstore.memory.traces import purge_redis
@@ -53,7 +54,8 @@ class Memory:
         await purge_redis(self._runtime.bus, await self._keeper.read(forgetting.traces, selection))
         await self._keeper.write(forgetting.erase, selection)
         log.info("erased", records=len(selection.ids))
-        return memory.Erased(backups=await asyncio.to_thread(self._backups_with, selection))
+        folder = self._runtime.home.backups
+        return memory.Erased(backups=await asyncio.to_thread(holding, folder, selection.ids))
 
     async def on_context(self, question: GetContext, _: Delivery) -> Context | None:
         if ticket := await self._ticket(question.ticket):
@@ -69,9 +71,6 @@ class Memory:
         if ticket := await self._ticket(note.ticket):
             return await self._keeper.write(facts.keep_for_model, ticket, note)
         return None
-
-    def _backups_with(self, selection: memory.Selection) -> tuple[str, ...]:
-        return ()
 
     async def _ticket(self, ticket_id: str) -> Ticket | None:
         """Once the last turn's record is in: it comes on another stream, and may be behind."""
