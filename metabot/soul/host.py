@@ -49,7 +49,7 @@ def _import(link: Link, arguments: argparse.Namespace) -> int:
 
 def _import_chat(link: Link, arguments: argparse.Namespace) -> int:
     with arguments.path.open("rb") as file:
-        return link.run("import-chat", stdin=file, me=arguments.me)
+        return link.run("import-chat", stdin=file, name=arguments.path.name, me=arguments.me)
 
 
 _COMMANDS: dict[str, Callable[[Link, argparse.Namespace], int]] = {

@@ -9,8 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import NamedTemporaryFile
-from typing import IO
+from tempfile import TemporaryDirectory
 
 from metabot.config import Config
 from metabot.problem import Problem
@@ -89,7 +88,11 @@ class _Inside:
         home = self.config.home
         with self.custody.held() as soul:
             owner = Owner(importing.present_profile(soul).owner(self.config.settings), me)
-        with self._received() as file, progress_bar("Importing", self.columns) as progress:
+        with (
+            self._received("soul.zip") as path,
+            path.open("rb") as file,
+            progress_bar("Importing", self.columns) as progress,
+        ):
             parcel = Parcel(file, progress)
             if unpacking.is_metabots(parcel):
                 arrival = unpacking.unpack(parcel)
@@ -109,11 +112,11 @@ class _Inside:
         _show(*report, f"Fingerprint: {fingerprint}")
         return 0
 
-    def import_chat(self, me: str) -> int:
+    def import_chat(self, name: str, me: str) -> int:
         with self.custody.held() as soul:
             zone = importing.present_profile(soul).zone(self.config.settings)
-        with self._received() as file, progress_bar("Importing", self.columns) as progress:
-            report = import_chat(self.custody, Path(file.name), me, progress, zone)
+        with self._received(name) as path, progress_bar("Importing", self.columns) as progress:
+            report = import_chat(self.custody, path, me, progress, zone)
         print(report)
         return 0
 
@@ -131,12 +134,12 @@ class _Inside:
         return 0
 
     @contextmanager
-    def _received(self) -> Iterator[IO[bytes]]:
+    def _received(self, name: str) -> Iterator[Path]:
         """Standard input, as a file. In Compose only the soul's disk has room for it."""
-        with NamedTemporaryFile(dir=self.config.home.soul, prefix=".tmp-import-") as file:
-            shutil.copyfileobj(sys.stdin.buffer, file)
-            file.seek(0)
-            yield file
+        with TemporaryDirectory(dir=self.config.home.soul, prefix=".tmp-import-") as folder:
+            with (path := Path(folder, name)).open("wb") as file:
+                shutil.copyfileobj(sys.stdin.buffer, file)
+            yield path
 
 
 def _editable(soul: Soul, name: str) -> bytes:

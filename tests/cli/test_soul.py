@@ -57,8 +57,10 @@ async def test_a_chat_is_imported_and_found_before_the_first_start(bot, soul):
     chat = {"id": 2, "type": "personal_chat", "messages": [message | {"text": "I keep a heron"}]}
     (bot.folder / "result.json").write_text(json.dumps(chat))
     assert (await soul("import-chat", "result.json", "--me", f"user{OWNER}")).status == 0
-    assert (await soul("search", "heron")).out == "2025-03-01 10:00 Me: I keep a heron\n"
+    assert (await soul("search", "heron")).out == "2025-03-01 10:00 Me (owner): I keep a heron\n"
     assert refused(await soul("import-chat", "absent.json", "--me", "1"), "absent.json")
+    (bot.folder / "torn.json").write_text('{"id": ')
+    assert refused(await soul("import-chat", "torn.json", "--me", "1"), "torn.json")
 
 
 async def test_verify_fails_on_a_change_from_outside(bot, soul):

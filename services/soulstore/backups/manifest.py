@@ -4,8 +4,10 @@ from datetime import datetime
 
 from pydantic import BaseModel
 
+from services.soulstore.integrity import snapshots
+
 MANIFEST, SOUL = "manifest.json", "soul"
-CHECKPOINTS = "checkpoints/"
+CHECKPOINTS = f"{snapshots.FOLDER}/"
 
 
 class Manifest(BaseModel, frozen=True, hide_input_in_errors=True):
