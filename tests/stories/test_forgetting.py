@@ -65,9 +65,9 @@ async def test_it_names_the_backups_that_still_hold_it(bot):
     await bot.ask(f"Is {SECRET} warm?")
     await bot.idle()
     backups = bot.deployment.home.backups
-    before = set(backups.glob("*.zip"))
-    await until(lambda: bot.clock.advance(3600) or set(backups.glob("*.zip")) - before)
-    [archive] = set(backups.glob("*.zip")) - before
+    before = set(backups.glob("soul-*.zip"))
+    await until(lambda: bot.clock.advance(3600) or set(backups.glob("soul-*.zip")) - before)
+    [archive] = set(backups.glob("soul-*.zip")) - before
     await bot.ask(f"/forget {SECRET}")
     assert archive.name in await bot.tap("Erase")
 
