@@ -111,8 +111,8 @@ def _seal(soul: Soul, command: SealGenesis) -> str:
 def _add_chapter(soul: Soul, command: AddChapter) -> str:
     opening, rest = genesis.chapters(soul)
     number = 1 + sum(line.startswith("# Chapter ") for line in rest.splitlines())
-    rest = f"{rest.rstrip()}\n\n# Chapter {number}\n\n{command.text.strip()}\n".removeprefix("\n")
-    contents = {files.GENESIS: genesis.joined(opening, rest)}
+    later = f"{rest.strip()}\n\n# Chapter {number}\n\n{command.text}".strip()
+    contents = {files.GENESIS: genesis.joined(opening, f"\n{later}\n")}
     note = _write(soul, command, f"My owner wrote Chapter {number} of my genesis.", contents)
     return f"Added Chapter {number}.{note}"
 
