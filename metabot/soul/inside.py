@@ -1,6 +1,7 @@
 """The half of each command that runs with soulstore's rights, taking turns at the soul's lock."""
 
 import hashlib
+import io
 import json
 import shutil
 import sqlite3
@@ -16,7 +17,7 @@ from metabot.problem import Problem
 from metabot.soul.link import OCCUPIED, UNFIT
 from metabot.soul.progress import progress_bar
 from services.soulstore.backups import importing, packing, unpacking
-from services.soulstore.backups.parcel import Parcel
+from services.soulstore.backups.parcel import Arrival, Parcel
 from services.soulstore.custody import Custody
 from services.soulstore.integrity import validity
 from services.soulstore.integrity.verify import verify
@@ -33,6 +34,8 @@ _SEARCH_CHARACTERS = 3000
 
 
 def run(config: Config, command: str, columns: str, options: str) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a plain locale must not fail a finished import
     config.home.root.mkdir(mode=0o700, parents=True, exist_ok=True)
     try:
         with closing(Custody(config.home.soul, Clock())) as custody:
@@ -86,24 +89,13 @@ class _Inside:
 
     def import_soul(self, me: int | None, replace: bool) -> int:
         home = self.config.home
-        with self.custody.held() as soul:
-            owner = Owner(importing.present_profile(soul).owner(self.config.settings), me)
-        with (
-            self._received("soul.zip") as path,
-            path.open("rb") as file,
-            progress_bar("Importing", self.columns) as progress,
-        ):
-            parcel = Parcel(file, progress)
-            if unpacking.is_metabots(parcel):
-                arrival = unpacking.unpack(parcel)
-            else:
-                arrival = adopt(parcel, owner, soul.clock.now())
-            try:
-                with self.custody.held() as soul:
-                    replaced = importing.move_in(soul, arrival, home.backups, replace=replace)
-                    name, fingerprint = soul.identity().name, soul.fingerprint().hash
-            except importing.Occupied:
-                return OCCUPIED
+        arrival = self._arrival(me)
+        try:
+            with progress_bar("Writing and indexing", self.columns), self.custody.held() as soul:
+                replaced = importing.move_in(soul, arrival, home.backups, replace=replace)
+                name, fingerprint = soul.identity().name, soul.fingerprint().hash
+        except importing.Occupied:
+            return OCCUPIED
         report = [*arrival.report, f"Imported {name or 'the soul'}: {len(arrival.files):,} files."]
         if replaced.archive:
             report.append(f"The soul that lived here is in {home.on_host(replaced.archive)}")
@@ -132,6 +124,19 @@ class _Inside:
         if not passages:
             print("Nothing in your conversations matches.")
         return 0
+
+    def _arrival(self, me: int | None) -> Arrival:
+        with self.custody.held() as soul:
+            owner = Owner(importing.present_profile(soul).owner(self.config.settings), me)
+        with (
+            self._received("soul.zip") as path,
+            path.open("rb") as file,
+            progress_bar("Checking", self.columns) as progress,
+        ):
+            parcel = Parcel(file, progress)
+            if unpacking.is_metabots(parcel):
+                return unpacking.unpack(parcel)
+            return adopt(parcel, owner, soul.clock.now())
 
     @contextmanager
     def _received(self, name: str) -> Iterator[Path]:
