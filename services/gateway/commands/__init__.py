@@ -52,4 +52,5 @@ BUTTONS = (
     _for_all(memory.ERASE, memory.erase),
     _for_all(memory.PAGE, memory.show),
     *identity.BUTTONS,
+    *backups.BUTTONS,
 )
