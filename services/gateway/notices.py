@@ -29,7 +29,8 @@ class Notices:
         if await self._runtime.bus.redis.get(_key(notice)):
             return
         chat, now, owner = await self._owners_chat(), self._runtime.clock.now(), Person(id=OWNER)
-        record = Exchange(id=new_id(), at=now, person=owner, chat=chat, said=(), reply=notice.text)
+        words = notice.remembered_as or notice.text
+        record = Exchange(id=new_id(), at=now, person=owner, chat=chat, said=(), reply=words)
         message = Outgoing(chat=chat, text=notice.text, buttons=notice.buttons, record=record)
         async with delivery.transaction() as transaction:
             mark_told(notice, transaction)

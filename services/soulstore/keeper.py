@@ -25,9 +25,7 @@ log = structlog.get_logger()
 P = ParamSpec("P")
 T = TypeVar("T")
 
-_CANNOT_WRITE = (
-    "I can't write to my soul: {why}. I still answer, and what I should remember waits until I can."
-)
+_CANNOT_WRITE = "I can't write to my soul: {why}. What I should remember waits until I can."
 _WRITES_AGAIN = "I can write to my soul again, and nothing was lost."
 
 

@@ -116,6 +116,7 @@ class Notice(Message):
     id: str  # a notice that is sent again is shown once
     text: Text
     buttons: tuple[Button, ...] = ()
+    remembered_as: str = ""  # in the thread, if not as its text
 
     @property
     def lane(self) -> str:

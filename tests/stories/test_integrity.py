@@ -1,6 +1,7 @@
 """Someone else changes the soul's files."""
 
 import os
+import re
 import shutil
 
 import pytest
@@ -37,6 +38,7 @@ async def test_the_owner_sees_the_diff_once_and_restores(renamed):
     assert '- "name": "Ada",\n+ "name": "Eve",' in bot.texts()[-1]
     await bot.deployment.restart()
     assert "Your name is Ada" in await next_prompt(bot)
+    assert not re.search(r"\bEve\b", bot.prompt)
     assert "set-aside/" in await bot.tap("Restore")
     assert sum(NOT_MINE in text for text in bot.texts()) == 1
     assert "Eve" in kept_aside(bot, "identity.json")[0]

@@ -44,7 +44,7 @@ class Integrity:
         while True:
             try:
                 if (seen := await asyncio.to_thread(self._inspector.glance)) != inspected:
-                    await asyncio.to_thread(self._inspector.read_ledger)  # spares the lock
+                    await asyncio.to_thread(self._inspector.segments.read)  # spares the lock
                     await self._keeper.write(self._inspector.inspect)
                     await self._keeper.publish()  # the command line may have written
                     inspected = seen

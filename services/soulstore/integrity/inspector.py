@@ -5,13 +5,14 @@ from pathlib import Path
 
 from services.soulstore.integrity.disputes import Dispute, open_disputes, same_subject, token_for
 from services.soulstore.integrity.repairs import repair_genesis, repair_snapshots
+from services.soulstore.integrity.segments import Segments
 from services.soulstore.soul import Soul
 from services.soulstore.vault.vault import VERIFIED
 from shared.messages.base import Button, Notice
 from shared.messages.integrity import ACCEPT, Settle, Verdict
-from shared.soul_format.audit import LAST_ENTRY_CHANGED, Segment, breaks_in
-from shared.soul_format.layout import LEDGER, Stamp, names_in, stamp_of
-from shared.soul_format.ledger import ACCEPTED, BROKEN, Ledger
+from shared.soul_format.audit import LAST_ENTRY_CHANGED, breaks_in
+from shared.soul_format.layout import LEDGER, names_in, stamp_of
+from shared.soul_format.ledger import ACCEPTED, BROKEN
 from shared.tickets import new_id
 
 MOST_OFFERED = 5  # the next ones come up as these are settled
@@ -49,7 +50,7 @@ class LedgerDamage:
 class Inspector:
     def __init__(self, root: Path) -> None:
         self._root = root
-        self._segments: dict[Path, tuple[Stamp | None, Segment]] = {}
+        self.segments = Segments(root)
         self._offered: set[str] = set()
         self.news: list[Notice] = []  # for the owner; whoever sends one takes it off
 
@@ -58,16 +59,6 @@ class Inspector:
         folders = self._root, self._root / VERIFIED, self._root / LEDGER
         paths = [f"{folder}/{name}" for folder in folders for name in names_in(folder)]
         return hash(tuple((path, stamp_of(path)) for path in paths))
-
-    def read_ledger(self) -> list[Segment]:
-        """Needs no lock either: a segment that moves while it is read is read again next time."""
-        segments = []
-        for path in Ledger(self._root / LEDGER).segments():
-            stamp, known = stamp_of(path), self._segments.get(path)
-            if known is None or known[0] != stamp:
-                known = self._segments[path] = stamp, Segment.read(path)
-            segments.append(known[1])
-        return segments
 
     def inspect(self, soul: Soul) -> None:
         matters = self.matters(soul)[:MOST_OFFERED]
@@ -106,14 +97,16 @@ class Inspector:
         return [*([LedgerDamage(soul, breaks)] if breaks else []), *open_disputes(soul)]
 
     def _ledger_breaks(self, soul: Soul) -> list[str]:
-        segments = self.read_ledger()
+        segments = self.segments.read()
         for last in segments[-1:]:
             if last.damage or last.head != soul.vault.ledger.head:
                 # A start reads only the last segment, so write down what is still known now.
                 soul.vault.start_segment(BROKEN, last.damage or LAST_ENTRY_CHANGED)
-                segments = self.read_ledger()
+                segments = self.segments.read()
         return breaks_in(segments)
 
 
 def _notice(notice_id: str, offer: Verdict) -> Notice:
-    return Notice(id=notice_id, text=offer.text, buttons=offer.buttons)
+    # The diff is someone else's text, which must not enter the thread as the bot's own words.
+    gist = "[I showed my owner a change to my soul from outside, to accept or restore.]"
+    return Notice(id=notice_id, text=offer.text, buttons=offer.buttons, remembered_as=gist)
