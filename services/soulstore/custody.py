@@ -1,5 +1,7 @@
 """Access to the soul. The service and the command line take turns at its lock."""
 
+import shutil
+import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -12,23 +14,43 @@ from services.soulstore.vault.vault import Vault, locked
 from shared.clock import Clock
 from shared.runtime import CannotStart
 
+_INDEX = ".index"
+
 
 class Custody:
     def __init__(self, root: Path, clock: Clock) -> None:
         self._root, self._clock = root, clock
         self._soul: Soul | None = None
+        self._index_is_stale = False
         root.mkdir(mode=0o750, parents=True, exist_ok=True)
 
     @contextmanager
     def held(self) -> Iterator[Soul]:
         """The bot has no memory while another process is in here, so keep it short."""
         with locked(self._root):
-            if self._soul is None:
-                self._soul = self._open()
-            elif self._soul.vault.catch_up():
+            try:
+                yield self._current()
+            except sqlite3.Error as error:
+                self._drop_index(is_corrupt=not isinstance(error, sqlite3.OperationalError))
+                raise
+
+    def _current(self) -> Soul:
+        if self._soul is None:
+            self._soul = self._open()
+        elif self._soul.vault.catch_up() or self._index_is_stale:
+            self._index_is_stale = True
+            self._soul.index.close()
+            self._soul.index = self._index(self._soul.vault)
+        self._index_is_stale = False
+        return self._soul
+
+    def _drop_index(self, *, is_corrupt: bool) -> None:
+        """It is derived, so the next piece of work opens it again, or builds it anew."""
+        self._index_is_stale = True
+        if is_corrupt:
+            if self._soul:
                 self._soul.index.close()
-                self._soul.index = self._index(self._soul.vault)
-            yield self._soul
+            shutil.rmtree(self._root / _INDEX, ignore_errors=True)
 
     def close(self) -> None:
         if self._soul:
@@ -53,7 +75,7 @@ class Custody:
         return {name: content for name, content in first.items() if name not in vault.seals}
 
     def _index(self, vault: Vault) -> Index:
-        index = Index(self._root / ".index")
+        index = Index(self._root / _INDEX)
         index.catch_up(vault)
         return index
 

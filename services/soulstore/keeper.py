@@ -42,12 +42,22 @@ class Keeper:
         self._thread.shutdown()
         self._custody.close()
 
+    async def open(self) -> None:
+        """On a full disk this waits, where giving up would only mean a restart loop."""
+        while True:
+            with suppress(TryLater):
+                await self.write(Soul.character)
+                return await self.publish()
+            await asyncio.sleep(self._runtime.bus.patience.longest_pause)
+
     def problem(self) -> str | None:
         return next((f"the soul cannot be written: {why}" for why in self._trouble.values()), None)
 
     async def read(self, work: Callable[Concatenate[Soul, P], T], *a: P.args, **k: P.kwargs) -> T:
         def under_lock() -> T:
-            with self._custody.held() as soul:
+            with suppress(sqlite3.Error), self._custody.held() as soul:
+                return work(soul, *a, **k)
+            with self._custody.held() as soul:  # once more, on a fresh index
                 return work(soul, *a, **k)
 
         loop = asyncio.get_running_loop()

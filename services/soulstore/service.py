@@ -18,7 +18,7 @@ from shared.streams import SOUL_COMMANDS, SOUL_REQUESTS
 async def running(runtime: Runtime) -> AsyncIterator[None]:
     with closing(Keeper(runtime)) as keeper:
         runtime.checks.append(keeper.problem)
-        await keeper.publish()
+        await keeper.open()
         memory = Memory(runtime, keeper)
         integrity, backups = Integrity(runtime, keeper), Backups(runtime, keeper)
 

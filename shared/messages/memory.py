@@ -74,9 +74,10 @@ class FindToForget(SoulQuery):
 
 class Forgettable(Value):
     selection: Selection
-    facts: int
-    turns: int
-    samples: tuple[str, ...]
+    facts: int = 0
+    turns: int = 0
+    samples: tuple[str, ...] = ()
+    refusal: str | None = None
 
 
 class Erase(SoulCommand):
@@ -87,6 +88,7 @@ class Erase(SoulCommand):
 
 class Erased(Value):
     backups: tuple[str, ...] = ()  # the archives that still hold some of it
+    spared_original: bool = False  # the soul has an earlier bot's files, which are not searched
     refusal: str | None = None
 
 

@@ -1,5 +1,11 @@
+import asyncio
+import json
+from contextlib import closing
+
 import pytest
 
+from services.soulstore.custody import Custody
+from services.soulstore.memory.chat_export import import_chat
 from tests.bench.bot import GUEST, OWNER
 from tests.bench.claude import Call, Fail, Say
 from tests.bench.redis_server import local_redis
@@ -104,9 +110,50 @@ async def test_a_disputed_log_blocks_it_and_a_copy_set_aside_is_scrubbed(bot):
     [log] = (bot.soul / "conversations").iterdir()
     log.write_bytes(log.read_bytes() + b"{}\n")
     await until(lambda: bot.clock.advance(10) or "Restore" in bot.telegram.buttons(OWNER))
-    await bot.ask(f"/forget {SECRET}")
-    assert "Nothing was erased" in await bot.tap("Erase")
+    assert "Nothing was erased" in await bot.ask(f"/forget {SECRET}")
     await bot.tap("Restore")
     await bot.ask(f"/forget {SECRET}")
     assert "Erased." in await bot.tap("Erase")
+    assert holding(bot.soul, SECRET) == []
+
+
+async def test_only_whole_words_select_and_every_one_counts(bot):
+    for text in ("I am planning a wedding", "Ann is my aunt", "Jane Smith is my boss"):
+        await bot.ask(f"/remember {text}")
+    for text in ("Is Jane Smith in?", "Is Will Smith in?"):
+        await bot.ask(text)
+    await bot.idle()
+    assert "1 fact and 0 exchanges" in await bot.ask("/forget ann")
+    assert "0 facts and 1 exchange " in await bot.ask("/forget Will Smith")
+    assert "0 facts and 1 exchange " in await bot.ask("/forget Will")
+
+
+async def test_an_editors_backup_that_was_accepted_is_no_live_log_and_is_scrubbed(bot):
+    await bot.ask(f"Is {SECRET} warm?")
+    await bot.idle()
+    [log] = (bot.soul / "conversations").iterdir()
+    log.with_suffix(".jsonl.bak").write_bytes(log.read_bytes())
+    await until(lambda: bot.clock.advance(10) or "Accept" in bot.telegram.buttons(OWNER))
+    await bot.tap("Accept")
+    await bot.ask("Is snow cold?")
+    await bot.idle()
+    assert "snow" in log.read_text()
+    await bot.ask(f"/forget {SECRET}")
+    await bot.tap("Erase")
+    assert holding(bot.soul, SECRET) == []
+
+
+async def test_what_was_forgotten_stays_so_through_another_import(bot, tmp_path):
+    message = {"type": "message", "date": "2023-11-14T22:13:20", "from": "Me", "from_id": "user1"}
+    export = {"id": 1, "type": "personal_chat", "messages": [message | {"id": 1, "text": SECRET}]}
+    (tmp_path / "result.json").write_text(json.dumps(export))
+
+    def bring_in():
+        with closing(Custody(bot.soul, bot.clock)) as custody:
+            import_chat(custody, tmp_path / "result.json", "1", lambda *_: None)
+
+    await asyncio.to_thread(bring_in)
+    await bot.ask(f"/forget {SECRET}")
+    await bot.tap("Erase")
+    await asyncio.to_thread(bring_in)
     assert holding(bot.soul, SECRET) == []

@@ -50,14 +50,14 @@ async def show(call: Call) -> Reply:
 async def forget(call: Call) -> Reply | str:
     if not call.argument:
         return (
-            "/forget WORDS erases what holds all those words, /forget #3 one fact, "
+            "/forget WORDS erases what holds all those words, /forget #3 a fact with its exchange, "
             "and /forget everything all that I know of you. I ask first."
         )
     words = None if call.argument.lower() == "everything" else call.argument
     query = memory.FindToForget(scope=_scope(call), words=words)
     found = await call.ask_soul(query, memory.Forgettable)
     if not found.selection.ids:
-        return "I hold nothing like that."
+        return found.refusal or "I hold nothing like that."
     amount = f"{_count(found.facts, 'fact')} and {_count(found.turns, 'exchange')}"
     question = "\n".join([f"Erase {amount} for good?", *(f"• {line}" for line in found.samples)])
     return await confirmation.ask(call, question, "Erase", ERASE, found.selection)
@@ -75,7 +75,8 @@ async def erase(call: Call) -> str:
         if erased.backups
         else "None of my backups holds it."
     )
-    return f"Erased. {backups} This chat's history, and copies made elsewhere, are out of my reach."
+    original = ", the files in my soul's original/ folder" * erased.spared_original
+    return f"Erased. {backups} This chat's history{original} and other copies are out of my reach."
 
 
 def _scope(call: Call) -> str:

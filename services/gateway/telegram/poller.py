@@ -102,4 +102,6 @@ class Poller:
         self._fix, self._failures = fix, self._failures + 1
         if isinstance(error, TelegramRetryAfter):
             return error.retry_after
+        if isinstance(error, TimeoutError):
+            return 0  # the poll that hung was pause enough
         return LONGEST_PAUSE if fix else min(2.0 ** min(self._failures - 2, 8), LONGEST_PAUSE)

@@ -48,6 +48,7 @@ class Conversation(BaseModel, hide_input_in_errors=True):
     running: Running | None = None
     blocked: Blocked | None = None
     new_thread_after: int | None = None  # this many of the waiting messages came before /new
+    forwarded_at: datetime | None = None
     last_record: str | None = None
     last_answer: LastAnswer | None = None
 
@@ -76,6 +77,8 @@ class Conversation(BaseModel, hide_input_in_errors=True):
             return
         self.person = person
         self.waiting.append(said)
+        if said.forwarded:
+            self.forwarded_at = now
         self.not_before = now + WAIT_FOR_MORE if more_expected else None
         # Someone who writes again after a while has to hear again why there is no answer.
         told_at = self.blocked and self.blocked.told_at
@@ -111,6 +114,11 @@ class Conversation(BaseModel, hide_input_in_errors=True):
 
     def has_waited_too_long(self, now: datetime) -> bool:
         return self.blocked is not None and now - self.blocked.since > GIVE_UP_AFTER
+
+    def quotes_others(self, now: datetime) -> bool:
+        """A forward colours the turns that follow it too: "keep that" may come next."""
+        is_fresh = self.forwarded_at and now - self.forwarded_at < STILL_THE_SAME_WORK
+        return bool(is_fresh) or any(said.forwarded for said in self.waiting)
 
     def recent_tier(self, now: datetime) -> Tier | None:
         last = self.last_answer

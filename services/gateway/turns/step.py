@@ -45,7 +45,7 @@ class Step:
             cap_usd=cap_usd,
             deadline=self.now + TURN_TIME,
             follows=self.conversation.last_record,
-            quotes_others=any(said.forwarded for said in self.conversation.waiting),
+            quotes_others=self.conversation.quotes_others(self.now),
         )
         # The expiry only tidies up after a crash; the deadline is what counts.
         self.transaction.redis.set(

@@ -1,5 +1,7 @@
 """Records what was said."""
 
+import re
+
 from services.soulstore.documents import as_line
 from services.soulstore.memory import records
 from services.soulstore.soul import Soul
@@ -11,6 +13,7 @@ from shared.messages.soul import (
 )
 
 Recording = RecordExchange | CorrectMessage | StartThread
+_LIVE_LOG = re.compile(rf"{records.FOLDER}/\d{{4}}-\d\d\.jsonl")
 
 
 def record(soul: Soul, command: Recording) -> None:
@@ -18,7 +21,7 @@ def record(soul: Soul, command: Recording) -> None:
     entry = _as_record(soul, command)
     if entry and not soul.index.has(entry.id):
         # Never an earlier file, whatever the clock does: the files' order is the records' order.
-        months = [name for name in soul.vault.seals if name.startswith(f"{records.FOLDER}/")]
+        months = [name for name in soul.vault.seals if _LIVE_LOG.fullmatch(name)]
         log = max([f"{records.FOLDER}/{soul.clock.now():%Y-%m}.jsonl", *months])
         soul.write(entry.type, "gateway", append={log: as_line(entry)})
 

@@ -4,7 +4,6 @@ import shutil
 import sqlite3
 import unicodedata
 import zlib
-from contextlib import suppress
 from pathlib import Path
 
 from services.soulstore.memory.search import terms
@@ -17,8 +16,11 @@ _VERSION = zlib.crc32(f"{_SCHEMA}{terms.RECIPE}{unicodedata.unidata_version}".en
 def connect(folder: Path) -> sqlite3.Connection:
     """What is damaged, of another version or half scrubbed gives way to an empty database."""
     if not (folder / _CLEAN_COPY).exists():
-        with suppress(sqlite3.DatabaseError):
+        try:
             return _open(folder)
+        except sqlite3.DatabaseError as error:
+            if error.sqlite_errorname.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
+                raise  # the disk's fault, and not the index's
     return emptied(folder)
 
 

@@ -144,6 +144,8 @@ def _keep(
     replaces: int | None,
     turn: str | None,
 ) -> Kept:
+    if not soul.vault.has_verified(FACTS):
+        return Kept(refusal="My facts were changed from outside. My owner has to settle that.")
     text, known, now = " ".join(text.split()), held(soul, scope), soul.clock.now()
     fact_id = hashlib.sha256(f"{occasion} {text}".encode()).hexdigest()[:16]
     number = max((each.record.number for each in known), default=0) + 1

@@ -2,17 +2,18 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence, Set
+from collections.abc import Iterable, Iterator, Set
 from pathlib import Path
 from typing import Any
 
+from services.soulstore.documents import as_line
 from services.soulstore.memory import facts
-from services.soulstore.memory.records import is_conversation_log
-from services.soulstore.memory.search.terms import terms
+from services.soulstore.memory.records import FOLDER, ErasedRecord
+from services.soulstore.memory.selecting import holds_all, messages_with
 from services.soulstore.soul import Soul
 from shared.files import replace_file
 from shared.messages.memory import FindToForget, Forgettable, Selection
-from shared.messages.soul import Passage
+from shared.soul_format.layout import SET_ASIDE, names_in
 from shared.tokens import clip
 
 _SAMPLES = 5
@@ -20,22 +21,26 @@ _ID = re.compile(rb'"id": ?"([^"]*)"')  # a record's own id comes before any oth
 
 
 def find(soul: Soul, query: FindToForget) -> Forgettable:
-    """A fact goes with the exchange that it came from, and that exchange with the fact."""
+    """A fact takes along the exchange that it came from, and an exchange its facts."""
     known, words = facts.held(soul, query.scope), query.words
-    passages: Sequence[Passage] = ()
+    messages: list[tuple[str, str]] = []
+    is_one_fact = re.fullmatch(r"#[0-9]{1,9}", words or "")
     if words is None:
         matched, turns = list(known), set(soul.index.everything(query.scope))
-    elif re.fullmatch(r"#[0-9]{1,9}", words):
+    elif is_one_fact:
         matched = [each for each in known if each.record.number == int(words[1:])]
         turns = set()
     else:
-        passages = soul.index.matching(query.scope, words)
-        matched = [each for each in known if _holds_all(each, words)]
-        turns = {passage.record for passage in passages}
+        messages = messages_with(soul, query.scope, words)
+        matched = [each for each in known if holds_all(each.record.text, words)]
+        turns = {record for record, _ in messages}
     turns |= {each.record.turn for each in matched if each.record.turn}
     numbers = {each.record.number for each in matched}
-    doomed = [e.record for e in known if e.record.number in numbers or e.record.turn in turns]
-    samples = [each.text for each in doomed[-_SAMPLES:]] + [p.text for p in passages[-_SAMPLES:]]
+    said_there = set() if is_one_fact else turns
+    doomed = [e.record for e in known if e.record.number in numbers or e.record.turn in said_there]
+    samples = [each.text for each in doomed[-_SAMPLES:]] + [
+        text for _, text in messages[-_SAMPLES:]
+    ]
     return Forgettable(
         selection=Selection(scope=query.scope, ids=(*turns, *(each.id for each in doomed))),
         facts=len(doomed),
@@ -44,14 +49,9 @@ def find(soul: Soul, query: FindToForget) -> Forgettable:
     )
 
 
-def _holds_all(fact: facts.Held, words: str) -> bool:
-    wanted = set(terms(words))
-    return words.casefold() in fact.record.text.casefold() or bool(wanted and wanted <= fact.terms)
-
-
 def obstacle(soul: Soul) -> str | None:
     """A disputed file is not ours to rewrite, and would keep what was to be forgotten."""
-    soul.vault.check(_logs(soul))
+    soul.vault.check(filter(_is_memory, {*soul.vault.seals, *names_in(soul.vault.root)}))
     if disputed := [name for name in soul.vault.ledger.disputes if _is_memory(name)]:
         return (
             f"Nothing was erased: {disputed[0]} was changed from outside, "
@@ -75,7 +75,9 @@ def erase(soul: Soul, selection: Selection) -> None:
     for name in _logs(soul):
         lines = list(soul.vault.lines(name))
         if doomed := dict(_doomed(lines, selection, messages)):
-            rewritten[name] = b"".join(line for line in lines if line not in doomed) or None
+            rewritten[name] = (
+                b"".join(_remains(doomed[x]) if x in doomed else x for x in lines) or None
+            )
             ids.update(record["id"] for record in doomed.values())
     for copy in _copies_set_aside(soul):
         lines = copy.read_bytes().splitlines(keepends=True)
@@ -110,6 +112,13 @@ def _doomed(
                 yield line, {"id": own_id and own_id[1].decode()}
 
 
+def _remains(record: dict[str, Any]) -> bytes:
+    """An imported message leaves its id, so that the next import does not bring it back."""
+    if record.get("type") not in ("imported", "erased"):
+        return b""
+    return as_line(ErasedRecord(**{key: record[key] for key in ("id", "at", "scope", "chat")}))
+
+
 def _texts(value: Any) -> Iterator[str]:
     if isinstance(value, list):
         for each in value:
@@ -120,7 +129,8 @@ def _texts(value: Any) -> Iterator[str]:
 
 
 def _is_memory(name: str) -> bool:
-    return name == facts.FACTS or is_conversation_log(name)
+    """An editor's backup of one counts too."""
+    return name.startswith((facts.FACTS, f"{FOLDER}/"))
 
 
 def _logs(soul: Soul) -> list[str]:
@@ -128,5 +138,5 @@ def _logs(soul: Soul) -> list[str]:
 
 
 def _copies_set_aside(soul: Soul) -> list[Path]:
-    copies = (soul.vault.root / "set-aside").rglob("*.jsonl")
+    copies = (soul.vault.root / SET_ASIDE).rglob("*")
     return [path for path in copies if path.is_file() and not path.is_symlink()]

@@ -1,6 +1,7 @@
 """Memory on the bus. Cognition's requests reach only the scope that their ticket names."""
 
 import asyncio
+import sqlite3
 from collections import deque
 
 import structlog
@@ -44,6 +45,9 @@ class Memory:
         return await self._keeper.read(facts.page, query)
 
     async def on_find(self, query: memory.FindToForget, _: Delivery) -> memory.Forgettable:
+        if refusal := await self._keeper.read(forgetting.obstacle):
+            nothing = memory.Selection(scope=query.scope, ids=())
+            return memory.Forgettable(selection=nothing, refusal=refusal)
         return await self._keeper.read(forgetting.find, query)
 
     async def on_erase(self, command: memory.Erase, _: Delivery) -> memory.Erased:
@@ -55,7 +59,10 @@ class Memory:
         await self._keeper.write(forgetting.erase, selection)
         log.info("erased", records=len(selection.ids))
         folder = self._runtime.home.backups
-        return memory.Erased(backups=await asyncio.to_thread(holding, folder, selection.ids))
+        return memory.Erased(
+            backups=await asyncio.to_thread(holding, folder, selection.ids),
+            spared_original=(self._runtime.home.soul / "original").exists(),
+        )
 
     async def on_context(self, question: GetContext, _: Delivery) -> Context | None:
         if ticket := await self._ticket(question.ticket):
@@ -69,7 +76,10 @@ class Memory:
 
     async def on_note(self, note: memory.Note, _: Delivery) -> memory.Kept | None:
         if ticket := await self._ticket(note.ticket):
-            return await self._keeper.write(facts.keep_for_model, ticket, note)
+            try:
+                return await self._keeper.read(facts.keep_for_model, ticket, note)
+            except (OSError, sqlite3.OperationalError):  # it cannot wait: its ticket will close
+                return memory.Kept(refusal="The soul cannot be written just now.")
         return None
 
     async def _ticket(self, ticket_id: str) -> Ticket | None:

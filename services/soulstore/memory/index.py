@@ -19,9 +19,9 @@ from services.soulstore.memory.records import (
 )
 from services.soulstore.memory.search import dates, matching, recall, shelf
 from services.soulstore.memory.search.shelf import Shelf
-from services.soulstore.vault.seals import EMPTY_LOG, Seal, extended
 from services.soulstore.vault.vault import Vault
 from shared.messages.soul import Passage, PastTurn
+from shared.soul_format.seals import EMPTY_LOG, Seal, extended
 
 
 class Index:

@@ -9,7 +9,7 @@ FOLDER = "conversations"
 
 
 def is_conversation_log(name: str) -> bool:
-    return name.startswith(f"{FOLDER}/")
+    return name.startswith(f"{FOLDER}/") and name.endswith(".jsonl")
 
 
 class Words(BaseModel):
@@ -52,5 +52,11 @@ class ImportedRecord(_Record):
     text: str
 
 
-Record = ExchangeRecord | CorrectionRecord | ThreadRecord | ImportedRecord
+class ErasedRecord(_Record):
+    """All that /forget leaves of an imported message."""
+
+    type: Literal["erased"] = "erased"
+
+
+Record = ExchangeRecord | CorrectionRecord | ThreadRecord | ImportedRecord | ErasedRecord
 RECORD: TypeAdapter[Record] = TypeAdapter(Annotated[Record, Field(discriminator="type")])
