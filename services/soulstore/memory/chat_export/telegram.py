@@ -1,16 +1,17 @@
 """Reads Telegram Desktop's `result.json`, one message at a time."""
 
-import codecs
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, tzinfo
 from pathlib import Path
-from typing import Any
+from typing import BinaryIO, Self
 
-import ijson
-from pydantic import BaseModel, Field, ValidationError
+import ijson  # type: ignore[import-untyped]
+from pydantic import BaseModel, Field, ValidationError, model_validator
 
 MAX_MEGABYTES = 500
+_FIRST_YEAR = 1970
 _HOW = "in Telegram Desktop, open the chat and choose Export chat history, as JSON"
 
 
@@ -29,7 +30,7 @@ class Poll(BaseModel):
 class Entry(BaseModel, coerce_numbers_to_str=True):
     id: int
     type: str = "message"
-    date: datetime  # in the exporting computer's zone
+    date: datetime | None = None  # in the exporting computer's zone
     date_unixtime: int | None = Field(None, ge=0, lt=2**33)
     name: str | None = Field(None, alias="from")  # None for a deleted account
     from_id: str | None = None
@@ -41,10 +42,17 @@ class Entry(BaseModel, coerce_numbers_to_str=True):
     media_type: str | None = None
     poll: Poll | None = None
 
+    @model_validator(mode="after")
+    def _is_dated(self) -> Self:
+        self.at(UTC)
+        return self
+
     def at(self, zone: tzinfo) -> datetime:
         """Old exports have no `date_unixtime`, and do not name their zone."""
         if self.date_unixtime is not None:
             return datetime.fromtimestamp(self.date_unixtime, UTC)
+        if not self.date or self.date.year < _FIRST_YEAR:
+            raise ValueError("it has no usable date")
         return self.date.replace(tzinfo=self.date.tzinfo or zone)
 
     def wording(self) -> str:
@@ -97,10 +105,12 @@ def entries(file: Path) -> Iterator[Entry]:
 
 
 @contextmanager
-def _opened(file: Path) -> Iterator[Any]:
+def _opened(file: Path) -> Iterator[BinaryIO]:
     try:
         with file.open("rb") as content:
-            yield codecs.EncodedFile(content, "utf-8", "utf-8-sig")
+            if content.read(len(BOM_UTF8)) != BOM_UTF8:
+                content.seek(0)
+            yield content
     except OSError as error:
         raise ValueError(f"cannot read {file}: {error.strerror}") from None
     except (ijson.JSONError, UnicodeError):

@@ -10,9 +10,9 @@ from services.soulstore.memory.search import dates, vocabulary
 from services.soulstore.memory.search.dates import Period
 from services.soulstore.memory.search.shelf import Shelf
 from services.soulstore.memory.search.terms import root, stem
-from services.soulstore.memory.search.vocabulary import is_unspaced
+from services.soulstore.memory.search.vocabulary import fold, is_unspaced
 
-_CHARACTERS_READ, _MOST_CUES = 1000, 32  # half from each end, where a long paste has its question
+_CHARACTERS_READ, _MOST_CUES = 1000, 14  # half from each end, where a long paste has its question
 _ROOT, _LONE_CHARACTER, _NAME = 0.6, 0.5, 0.15
 _IDEOGRAPH_WEIGHT, _LETTER_WEIGHT = 0.6, 0.3
 _IS_IDEOGRAPH = re.compile(f"[{vocabulary.HAN}{vocabulary.HANGUL}]").match
@@ -31,38 +31,47 @@ class Question:
     speakers: set[str]
     period: Period | None
     is_personal: bool
+    is_recollecting: bool
 
 
 def understand(text: str, now: datetime, shelf: Shelf) -> Question:
     if len(text) > _CHARACTERS_READ:
         text = f"{text[: _CHARACTERS_READ // 2]} {text[-_CHARACTERS_READ // 2 :]}"
     span = shelf.span()
-    period, rest = dates.read(vocabulary.fold(text), now, span.stop if span else now.timestamp())
+    period, rest = dates.read(fold(text), now, span.stop if span else now.timestamp())
     everything = vocabulary.words(rest)
     words = vocabulary.meaningful(everything)
-    named = _speakers_in(words, shelf)
+    named = _speakers_in(text, words, shelf)
     cues = list(dict.fromkeys(_cues(words, set(named.values()))))
     if len(cues) > _MOST_CUES:
         cues = cues[: _MOST_CUES // 2] + cues[-_MOST_CUES // 2 :]
-    return Question(cues, set(named), period, vocabulary.sounds_personal(everything))
+    return Question(
+        cues,
+        set(named),
+        period,
+        is_personal=vocabulary.sounds("personal", everything),
+        is_recollecting=vocabulary.sounds("recollecting", everything)
+        and not vocabulary.sounds("seeking_advice", everything),
+    )
 
 
-def _speakers_in(words: list[str], shelf: Shelf) -> dict[str, str]:
+def _speakers_in(text: str, words: list[str], shelf: Shelf) -> dict[str, str]:
     """Each speaker whose first name is among `words`, and how it is written there."""
-    roots = {root(word) or word: word for word in words}
     unspaced = " ".join(filter(is_unspaced, words))
+    capitalised = [fold(word) for word in re.findall(r"\w{3,}", text)[1:] if word.istitle()]
     named = {}
     for speaker in shelf.speakers():
         for name in vocabulary.words(speaker)[:1]:
-            if name in unspaced:
+            if name in words or (len(name) > 1 and name in unspaced):
                 named[speaker] = name
-            elif (word := roots.get(root(name) or name)) and _is_form_of(name, word):
-                named[speaker] = word
+            elif forms := [w for w in capitalised if w in words and _is_form_of(name, w)]:
+                named[speaker] = forms[0]
     return named
 
 
 def _is_form_of(name: str, word: str) -> bool:
-    return word.startswith(name if name.isascii() else name[:-1]) and len(word) <= len(name) + 2
+    """Shortened or inflected."""
+    return name.startswith(word) or (root(word) or word) == root(name)
 
 
 def _cues(words: list[str], names: set[str]) -> Iterator[Cue]:

@@ -13,7 +13,7 @@ from services.soulstore.memory.search.shelf import Card, Shelf
 from shared.messages.soul import Passage
 
 AROUND_A_PASSAGE = 20  # characters for its date and speaker
-_LONGEST_PASSAGE, _DATED = 800, 150
+_LONGEST_PASSAGE, _DATED = 800, 100
 
 
 class Appetite(NamedTuple):
@@ -23,7 +23,7 @@ class Appetite(NamedTuple):
 
 
 _SOUGHT = Appetite(needed=0, room=1, tail=0)
-_PERSONAL = Appetite(needed=0.2, room=0.5, tail=0.3)
+_PERSONAL = Appetite(needed=0.25, room=0.3, tail=0.3)
 _IN_PASSING = Appetite(needed=0.6, room=0.15, tail=0.45)
 
 
@@ -52,7 +52,9 @@ def unasked(
 
 def _appetite(question: Question, now: datetime) -> Appetite:
     is_past = bool(question.period and question.period.stop <= now.timestamp())
-    if question.speakers or (is_past and (question.is_personal or not question.cues)):
+    if question.speakers or question.is_recollecting:
+        return _SOUGHT
+    if is_past and (question.is_personal or not question.cues):
         return _SOUGHT
     return _PERSONAL if question.is_personal else _IN_PASSING
 
@@ -72,7 +74,7 @@ def _recall(
     if period := question.period:
         told = ranking.with_aftermath(period)
         ranges.append(shelf.extent(told))
-        if appetite is _SOUGHT or (question.is_personal and not question.cues):
+        if appetite is _SOUGHT:
             dated = shelf.during(period, _DATED) + shelf.during(told, _DATED)
     found = hits.find(shelf, question.cues, ranges)
     scores = {p: s for p, s in found.scores.items() if s >= appetite.needed and p not in shown}

@@ -106,8 +106,9 @@ class Shelf:
         ).fetchone()
         return range(0) if first is None else range(first, last + 1)
 
-    def holding(self, expression: str, places: range, limit: int = -1) -> list[int]:
-        """The latest places that satisfy an FTS5 expression made with `all_of` and `any_of`."""
+    def holding(self, terms: Iterable[str], places: range, limit: int = -1) -> list[int]:
+        """The latest places that hold all of `terms`."""
+        expression = " AND ".join(f'"{term}"' for term in terms)  # a term has no punctuation
         (found,) = self._db.execute(
             # One array is much quicker to fetch than a row for each place.
             "SELECT json_group_array(rowid) FROM (SELECT rowid FROM postings"
@@ -133,19 +134,7 @@ class Shelf:
         return Passage(record=record, at=at, speaker=speaker, text=text)
 
     def passages_with(self, terms: Iterable[str]) -> Iterator[Passage]:
-        return map(self.passage, reversed(self.holding(all_of(terms), self.places)))
-
-
-def all_of(terms: Iterable[str]) -> str:
-    return " AND ".join(map(_quoted, terms))
-
-
-def any_of(terms: Iterable[str]) -> str:
-    return f"({' OR '.join(map(_quoted, terms))})"
-
-
-def _quoted(term: str) -> str:
-    return '"{}"'.format(term.replace('"', '""'))
+        return map(self.passage, reversed(self.holding(terms, self.places)))
 
 
 def numbered(db: sqlite3.Connection, scope: str, chat: str, number: int) -> tuple[int, str] | None:

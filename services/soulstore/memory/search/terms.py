@@ -10,7 +10,7 @@ import zlib
 from functools import lru_cache
 from pathlib import Path
 
-import Stemmer
+import Stemmer  # type: ignore[import-not-found]
 
 from services.soulstore.memory.search import vocabulary
 from services.soulstore.memory.search.vocabulary import is_unspaced

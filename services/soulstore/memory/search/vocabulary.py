@@ -4,7 +4,9 @@ import re
 import tomllib
 import unicodedata
 from collections.abc import Iterable, Set
+from functools import cache
 from pathlib import Path
+from typing import Literal
 
 HAN = "\u3005\u3400-\u9fff\U00020000-\U0003134f"
 HIRAGANA, KATAKANA, HANGUL = "\u3041-\u3096", "\u30a1-\u30fa\u30fc", "\uac00-\ud7a3"
@@ -12,6 +14,7 @@ SOUTHEAST_ASIAN = "\u0e01-\u0eff\u1000-\u1049\u1780-\u17d3"  # Thai, Lao, Burmes
 _UNSPACED = HAN + HIRAGANA + KATAKANA + HANGUL + SOUTHEAST_ASIAN
 _INDIC = "\u0900-\u0963\u0966-\u0dff"  # their vowel signs are not `\w`
 _WORD = re.compile(rf"[{_UNSPACED}]+|(?:[^\W_{_UNSPACED}]+|[{_INDIC}])+")
+_SYLLABLE = re.compile(f"[{HANGUL}]")
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0640\u00ad]")
 _STROKED = {"ł": "l", "ø": "o", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"}
 _STROKED_LETTER = re.compile(f"[{''.join(_STROKED)}]")
@@ -44,8 +47,6 @@ _STOP = [
 ]
 _UNSPACED_STOP = re.compile(either(words(_LISTS["unspaced_stop"])))
 _PARTICLE = re.compile(f"(?<=.)(?:{either(words(_LISTS['korean_particles']))})$")
-_PERSONAL = frozenset(words(_LISTS["personal"]))
-_PERSONAL_PHRASES = [p if is_unspaced(p) else f" {p} " for p in _LISTS["personal_phrases"]]
 ENGLISH_STOP = frozenset(words(_LISTS["stop"]["en"]))
 IRREGULAR: dict[str, str] = dict(pair.split(":") for pair in _LISTS["irregular"].split())
 
@@ -61,9 +62,16 @@ def pieces(run: str) -> list[str]:
     return _UNSPACED_STOP.sub(" ", _PARTICLE.sub("", run)).split()
 
 
-def sounds_personal(found: list[str]) -> bool:
+def sounds(kind: Literal["personal", "recollecting", "seeking_advice"], found: list[str]) -> bool:
     text = f" {' '.join(found)} "
-    return not _PERSONAL.isdisjoint(found) or any(each in text for each in _PERSONAL_PHRASES)
+    return any(sign in text for sign in _signs(kind))
+
+
+@cache
+def _signs(kind: str) -> list[str]:
+    phrases = (" ".join(words(phrase)) for phrase in _LISTS[kind].split(","))
+    # Korean has spaces, and a lone syllable of it is part of too many words.
+    return [p if is_unspaced(p) and not _SYLLABLE.fullmatch(p) else f" {p} " for p in phrases]
 
 
 def _stop_words(found: Set[str]) -> Set[str]:

@@ -1,0 +1,39 @@
+import asyncio
+import json
+from contextlib import closing
+
+from services.soulstore.custody import Custody
+from services.soulstore.memory.chat_export import import_chat
+from tests.bench.bot import GUEST, OWNER
+
+
+async def test_an_earlier_thread_is_recalled_only_when_it_matters_and_only_for_its_owner(bot):
+    await bot.ask("?週五晚上帶妹妹去看牙醫")
+    await bot.ask("/new")
+    await bot.ask("?Why is ice slippery?")
+    assert "週五" not in bot.prompt
+    await bot.ask("?妹妹什麼時候看牙醫", GUEST)
+    assert "週五" not in bot.prompt
+    await bot.ask("?妹妹什麼時候看牙醫")
+    assert "週五" in bot.prompt
+
+
+async def test_what_the_thread_holds_is_sent_once(bot):
+    await bot.ask("?My locker code is 4711")
+    await bot.ask("?What is my locker code?")
+    assert bot.prompt.count("?My locker code") == 1
+
+
+async def test_a_running_bot_recalls_an_imported_chat(bot, tmp_path):
+    said = {"id": 1, "date": "2023-05-08T12:00:00", "from_id": f"user{OWNER}"}
+    file = tmp_path / "result.json"
+    file.write_text(json.dumps({"id": 2, "messages": [said | {"text": "My kayak is orange"}]}))
+
+    def take():
+        with closing(Custody(bot.soul, bot.clock)) as custody:
+            import_chat(custody, file, str(OWNER), lambda *_: None)
+
+    await asyncio.to_thread(take)
+    await bot.ask("?What colour is my kayak?")
+    assert "My kayak is orange" in bot.prompt
+    assert "2023-05-08" in bot.prompt
