@@ -60,7 +60,7 @@ class Entry(BaseModel, coerce_numbers_to_str=True):
         text = self.text if isinstance(self.text, str) else "".join(map(str, self.text or ()))
         text = self.poll.question if self.poll else text.strip()
         is_document = self.file_name and not self.media_type
-        if self.type != "message" or not (text or is_document):
+        if self.type == "service" or not (text or is_document):
             return ""
         return " ".join([*(f"[{note}]" for note in self._notes()), text]).strip()
 
