@@ -17,7 +17,7 @@ run: .venv/requirements.installed
 
 test: .venv/requirements-dev.installed
 	@scripts/install-redis
-	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadgroup -m "not soak" $(ARGS)
+	$(BIN)/pytest --numprocesses=3 --dist=loadgroup -m "not soak" $(ARGS)
 
 soak: .venv/requirements-dev.installed
 	@scripts/install-redis

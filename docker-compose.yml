@@ -47,6 +47,9 @@ x-settings: &settings
   METABOT_ALLOWED_USERS:
   METABOT_TIMEZONE:
   METABOT_DAILY_BUDGET_USD:
+  METABOT_HEARTBEAT_SECONDS:
+  METABOT_QUIET_HOURS:
+  METABOT_METRICS_PORT:
   METABOT_LIGHT_MODEL:
   METABOT_STANDARD_MODEL:
   METABOT_DEEP_MODEL:
@@ -89,6 +92,7 @@ services:
       - keys:/var/lib/metabot/keys
       - soul:/var/lib/metabot/soul
       - egress:/var/lib/metabot/egress
+      - guardian:/var/lib/metabot/guardian
       - redis:/var/lib/metabot/redis
       - &backups ./backups:/var/lib/metabot/backups
       - ./docker-compose.yml:/var/lib/metabot/docker-compose.yml:ro # its owner gets ./backups
@@ -128,12 +132,23 @@ services:
     volumes: [*keys, "egress:/var/lib/metabot/egress"]
     depends_on: [redis]
 
+  guardian:
+    <<: *service
+    command: python -m services.guardian
+    user: "10006:10100"
+    environment:
+      <<: *settings
+      METABOT_INSTANCE: guardian
+      METABOT_METRICS_HOST: 0.0.0.0
+    volumes: [*keys, "soul:/var/lib/metabot/soul:ro", "guardian:/var/lib/metabot/guardian"]
+    depends_on: [redis]
+
   cognition: # each copy goes by its container's host name
     <<: *service
     command: python -m services.cognition
     user: "10002:10002"
     environment: *settings
-    depends_on: [soulstore, egress]
+    depends_on: [soulstore, egress, guardian]
 
   gateway:
     <<: [*online, *service]
@@ -164,5 +179,6 @@ networks:
 volumes:
   soul:
   egress:
+  guardian:
   redis:
   keys:

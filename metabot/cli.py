@@ -53,7 +53,7 @@ def _parser() -> argparse.ArgumentParser:
         "--workers", type=_worker_count, default=1, metavar="N", help="cognition processes (1)"
     )
     add("chat", _chat, "talk to the bot in this terminal, starting it if need be")
-    add("status", _status, "show each service's health")
+    add("status", _status, "show each service's health, the level, the queue and the spend")
     add("doctor", _doctor, "name each problem and its fix")
     add_commands(add("soul", _soul, "verify, edit, export, import or search the soul"))
     return parser
@@ -89,9 +89,12 @@ def _chat(_: argparse.Namespace) -> int:
 
 def _status(_: argparse.Namespace) -> int:
     from metabot import config, deployments, finding
+    from shared.streams import Service
 
     deployment = deployments.find(config.load())
-    return finding.report(deployment.health() or [finding.bad(deployment.stopped_notice())])
+    if not (health := deployment.health()):
+        return finding.report([finding.bad(deployment.stopped_notice())])
+    return finding.report(health) | deployment.run(Service.TERMINAL, "status")
 
 
 def _doctor(_: argparse.Namespace) -> int:

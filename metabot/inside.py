@@ -41,6 +41,29 @@ def chat(config: Config) -> int:
     return 0
 
 
+def status(config: Config) -> int:
+    import asyncio
+
+    from shared.bus import NoReply, Patience
+    from shared.clock import Clock
+    from shared.messages.guardian import Acknowledged, GetStatus
+    from shared.runtime import connected
+    from shared.streams import TERMINAL, TERMINAL_QUESTIONS
+
+    async def ask() -> str:
+        async with (
+            asyncio.timeout(10),
+            connected(TERMINAL, config.settings, Clock(), Patience()) as runtime,
+        ):
+            return (await runtime.bus.ask(TERMINAL_QUESTIONS, GetStatus(), Acknowledged, 3)).text
+
+    try:
+        print(f"\n{asyncio.run(ask())}")
+    except (NoReply, TimeoutError):
+        raise Problem("guardian does not answer; `metabot doctor` says more") from None
+    return 0
+
+
 def examine_telegram(config: Config) -> int:
     from metabot import probes
 
@@ -68,6 +91,7 @@ def soul(config: Config, *arguments: str) -> int:
 COMMANDS: dict[str, Callable[..., int]] = {
     "prepare-volumes": prepare_volumes,
     "chat": chat,
+    "status": status,
     "examine-telegram": examine_telegram,
     "examine-model": examine_model,
     "examine-disk": examine_disk,

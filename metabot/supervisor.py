@@ -77,6 +77,8 @@ class Child:
         if status == os.EX_CONFIG:  # the services' EXIT_NEEDS_OWNER
             _log("error", "needs_owner", instance=name, fix='"see its last line, then start again"')
             return float("inf")
+        if status == 0:  # it was asked to, by /restart
+            return 0
         if time.monotonic() - self._started > _STEADY_SECONDS:
             self._pause = _FIRST_PAUSE
         pause, self._pause = self._pause, min(2 * self._pause, _LONGEST_PAUSE)

@@ -30,7 +30,13 @@ _PRIVATE = {
 _PUBLIC = (*_SYSTEM, *(name for name in VARIABLES if name.startswith("METABOT_")))
 
 # A turn that is draining still needs everything in the later stages.
-_STAGES = {Service.GATEWAY: 0, Service.COGNITION: 1, Service.EGRESS: 2, Service.SOULSTORE: 2}
+_STAGES = {
+    Service.GATEWAY: 0,
+    Service.COGNITION: 1,
+    Service.EGRESS: 2,
+    Service.SOULSTORE: 2,
+    Service.GUARDIAN: 2,
+}
 _REDIS_STAGE = 3
 
 

@@ -24,6 +24,10 @@ class Home:
         return self.root / "egress"
 
     @property
+    def guardian(self) -> Path:
+        return self.root / "guardian"
+
+    @property
     def redis(self) -> Path:
         return self.root / "redis"
 

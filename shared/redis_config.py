@@ -9,6 +9,10 @@ _CONNECT = "+ping +hello +multi +exec +discard"
 _CONSUME = "+xreadgroup +xack +xdel +xclaim +xpending +xrange +xlen +xgroup|create"
 _READ = "+get +hget +hgetall"
 _WRITE = f"{_READ} +set +del +hset +hdel"
+_EXTRA = {
+    Service.SOULSTORE: f"+bgrewriteaof (~{dead_letters('*')} +xrange +xdel)",  # to forget
+    Service.GUARDIAN: "(~* +xlen)",  # it may count what waits, but not read it
+}
 
 _SERVER = """\
 appendonly yes
@@ -39,6 +43,7 @@ def redis_config(passwords: Mapping[Service, str]) -> str:
 def _permissions(service: Service) -> Iterator[str]:
     """Selectors keep the grants apart: the right to acknowledge is not the right to add."""
     yield _CONNECT
+    yield _EXTRA.get(service, "")
     yield f"(~{dead_letters(service)} +xadd)"
     for stream in STREAMS:
         replies = stream.reply_key("*")
@@ -50,8 +55,6 @@ def _permissions(service: Service) -> Iterator[str]:
             yield f"(~{stream.name} {_CONSUME})"
             if stream.answered:
                 yield f"(~{replies} +rpush +expire)"
-    if service is Service.SOULSTORE:  # to forget
-        yield f"+bgrewriteaof (~{dead_letters('*')} +xrange +xdel)"
     for keys in KEYS:
         if keys.writer is service:
             yield f"(~{keys.pattern} {_WRITE})"

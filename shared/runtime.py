@@ -9,15 +9,20 @@ import sys
 from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Any
 
 import structlog
 
 from shared.bus import Bus, Patience
 from shared.clock import Clock
+from shared.gauges import Gauges
 from shared.home import Home
 from shared.logs import configure_logs
+from shared.profile import Profile, read_profile
+from shared.pulse import Pulser
 from shared.settings import BadSetting, Settings
+from shared.standing import StandingWatch
 from shared.streams import Service
 from shared.tasks import side_task
 from shared.tickets import Tickets
@@ -27,6 +32,7 @@ log = structlog.get_logger()
 EXIT_NEEDS_OWNER = 78  # EX_CONFIG: starting again would not help
 HEALTH_SECONDS = 3
 STUCK_SECONDS = 120
+_PULSES_MISSED = 3
 
 
 class CannotStart(Exception):
@@ -42,6 +48,8 @@ class Runtime:
     settings: Settings
     clock: Clock
     bus: Bus
+    standing: StandingWatch
+    pulser: Pulser
     checks: list[Callable[[], str | None]] = field(default_factory=list)  # each names a problem
     _vital: set[asyncio.Task[None]] = field(default_factory=set)
 
@@ -51,7 +59,15 @@ class Runtime:
 
     @property
     def tickets(self) -> Tickets:
-        return Tickets(self.bus.redis, self.clock)
+        return Tickets(self.bus.redis, self.clock, self.standing)
+
+    async def local_time(self) -> datetime:
+        """In the owner's zone."""
+        profile = await read_profile(self.bus.redis) or Profile()
+        return self.clock.now().astimezone(profile.zone(self.settings))
+
+    def problems(self) -> list[str]:
+        return list(filter(None, (check() for check in (self.bus.problem, *self.checks))))
 
     @asynccontextmanager
     async def background(self, loop: Coroutine[Any, Any, None]) -> AsyncIterator[None]:
@@ -69,8 +85,7 @@ class Runtime:
         for task in (task for task in self._vital if task.done()):
             log.error("loop_ended", loop=task.get_name(), exc_info=task.exception())
             fatal.append(f"{task.get_name()} has ended")
-        found = (check() for check in (self.bus.problem, *self.checks))
-        self._write_health("\n".join([*fatal, *filter(None, found)]) or "ok")
+        self._write_health("\n".join([*fatal, *self.problems()]) or "ok")
         if fatal:
             raise Stuck("; ".join(fatal))
 
@@ -88,7 +103,11 @@ Program = Callable[[Runtime], AbstractAsyncContextManager[object]]
 
 @asynccontextmanager
 async def connected(
-    service: Service, settings: Settings, clock: Clock, patience: Patience
+    service: Service,
+    settings: Settings,
+    clock: Clock,
+    patience: Patience,
+    gauges: Gauges | None = None,
 ) -> AsyncIterator[Runtime]:
     path = Home(settings.home).password(service)
     try:
@@ -98,18 +117,32 @@ async def connected(
     async with Bus.connect(
         service, settings.redis_url, password, settings.instance, patience
     ) as bus:
-        yield Runtime(settings, clock, bus)
+        standing = StandingWatch(bus.redis, stale_after=_PULSES_MISSED * patience.pulse_every)
+        pulser = Pulser(bus, gauges or Gauges(), settings.instance)
+        yield Runtime(settings, clock, bus, standing, pulser)
 
 
 async def serve(runtime: Runtime, program: Program, stop: asyncio.Event) -> None:
-    """Run `program` until `stop` is set, then let it drain."""
-    async with program(runtime):
+    """Run `program` until `stop` is set, by a signal or by /restart, then let it drain."""
+
+    async def obey_restart() -> None:
+        if runtime.standing.restart_is_due:
+            stop.set()
+
+    await runtime.standing.refresh()
+    runtime.standing.listeners.append(obey_restart)
+    async with (
+        runtime.background(runtime.standing.follow(runtime.bus.patience.sweep_every)),
+        runtime.background(runtime.pulser.run(runtime.problems)),
+        program(runtime),
+    ):
         log.info("started", instance=runtime.settings.instance)
         while not stop.is_set():
             runtime.report_health()
             with suppress(TimeoutError):
                 await asyncio.wait_for(stop.wait(), HEALTH_SECONDS)
         log.info("draining")
+    await runtime.pulser.send([], leaving=True)
     log.info("stopped")
 
 
@@ -118,7 +151,9 @@ def main(service: Service, program: Program) -> None:
     try:
         settings = Settings.read(os.environ)
         configure_logs(service, settings.log_level, settings.secrets())
-        asyncio.run(_run_process(service, program, settings))
+        gauges = Gauges()
+        with asyncio.Runner(loop_factory=gauges.new_loop) as runner:
+            runner.run(_run_process(service, program, settings, gauges))
     except (BadSetting, CannotStart) as problem:
         structlog.get_logger().error("cannot_start", fix=str(problem))
         sys.exit(EXIT_NEEDS_OWNER)
@@ -130,7 +165,9 @@ def main(service: Service, program: Program) -> None:
         sys.exit(1)
 
 
-async def _run_process(service: Service, program: Program, settings: Settings) -> None:
+async def _run_process(
+    service: Service, program: Program, settings: Settings, gauges: Gauges
+) -> None:
     loop, stop = asyncio.get_running_loop(), asyncio.Event()
 
     def postpone_exit() -> None:
@@ -146,7 +183,7 @@ async def _run_process(service: Service, program: Program, settings: Settings) -
 
     postpone_exit()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # nothing to drain before Redis answers
-    async with connected(service, settings, Clock(), Patience()) as runtime:
+    async with connected(service, settings, Clock(), Patience(), gauges) as runtime:
         for number in (signal.SIGTERM, signal.SIGINT):
             loop.add_signal_handler(number, stop.set)
         await serve(runtime, warmed_up, stop)

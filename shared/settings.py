@@ -3,6 +3,7 @@
 import re
 import socket
 from collections.abc import Mapping
+from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
@@ -58,6 +59,11 @@ def _listed(text: Any) -> Any:
     return text.replace(",", " ").split() if isinstance(text, str) else text
 
 
+def _from_to(text: Any) -> Any:
+    return re.split(r"\s*[-–]\s*", text.replace(":00", "")) if isinstance(text, str) else text
+
+
+Hour = Annotated[int, Field(ge=0, le=24)]
 Address = Annotated[str, AfterValidator(_web_address)]
 Dollars = Annotated[float, Field(ge=0, le=1_000_000, allow_inf_nan=False)]
 
@@ -85,6 +91,9 @@ class Settings(BaseModel, frozen=True, alias_generator=_variable, validate_by_na
     allowed_users: Annotated[frozenset[PositiveInt], BeforeValidator(_listed)] = frozenset()
     timezone: Annotated[ZoneInfo, BeforeValidator(_zone)] = ZoneInfo("UTC")
     daily_budget_usd: Dollars = 5
+    heartbeat_seconds: Annotated[float, Field(ge=1, le=3600)] = 300
+    quiet_hours: Annotated[tuple[Hour, Hour], BeforeValidator(_from_to)] = (23, 7)
+    metrics_port: Annotated[int, Field(ge=0, le=65535)] = 9464
 
     light_model: str = "claude-haiku-5-5"
     standard_model: str = "claude-sonnet-5-6"
@@ -100,6 +109,7 @@ class Settings(BaseModel, frozen=True, alias_generator=_variable, validate_by_na
     redis_url: str = "redis://redis:6379"
     egress_url: Address = "http://egress:8080"
     egress_host: str = "127.0.0.1"  # the address that egress listens on, at `egress_url`'s port
+    metrics_host: str = "127.0.0.1"
     instance: str = Field(default_factory=socket.gethostname)
 
     @classmethod
@@ -115,6 +125,10 @@ class Settings(BaseModel, frozen=True, alias_generator=_variable, validate_by_na
         models = (self.light_model, self.standard_model, self.deep_model)
         return dict(zip(Tier, models, strict=True))[tier]
 
+    def is_quiet(self, local: datetime) -> bool:
+        start, end = self.quiet_hours
+        return (local.hour - start) % 24 < (end - start) % 24
+
     def secrets(self) -> list[str]:
         held = (self.telegram_bot_token, self.anthropic_api_key)
         return [secret.get_secret_value() for secret in held if secret]
@@ -126,6 +140,7 @@ _EXPECTED = {
     "METABOT_OWNER_ID": "should be a Telegram user id: digits, not a @name",
     "METABOT_ALLOWED_USERS": "should be Telegram user ids (digits) with commas between them",
     "METABOT_DAILY_BUDGET_USD": "should be a number of dollars, such as 5 or 2.50",
+    "METABOT_QUIET_HOURS": "should be two hours of the day, such as 23-7; 0-0 means none",
     "METABOT_PRICES": 'should look like {"my-model": {"input": 0, "output": 0}}',
 }
 

@@ -17,6 +17,7 @@ UIDS = {
     Service.SOULSTORE: 10003,
     Service.EGRESS: 10004,
     Service.TERMINAL: 10005,
+    Service.GUARDIAN: 10006,
 }
 REDIS_UID = 999  # the official image's
 SOUL_READERS = 10100  # a group
@@ -25,7 +26,7 @@ SOUL_READERS = 10100  # a group
 def prepare_home(home: Home) -> None:
     """Safe to repeat: passwords are kept, and the ACLs follow the stream table."""
     home.root.mkdir(mode=0o700, parents=True, exist_ok=True)
-    for folder in (home.soul, home.egress, home.redis, home.keys):
+    for folder in (home.soul, home.egress, home.guardian, home.redis, home.keys):
         folder.mkdir(mode=0o750, exist_ok=True)
     home.backups.mkdir(mode=0o700, exist_ok=True)
     for service in Service:
@@ -42,6 +43,7 @@ def hand_over(home: Home) -> None:
         os.chown(home.password(service), uid, uid)
     _give(home.soul, UIDS[Service.SOULSTORE], SOUL_READERS, 0o750)
     _give(home.egress, UIDS[Service.EGRESS], UIDS[Service.EGRESS], 0o700)
+    _give(home.guardian, UIDS[Service.GUARDIAN], UIDS[Service.GUARDIAN], 0o700)
     _give(home.redis, REDIS_UID, REDIS_UID, 0o700)
     _share_backups(home)
 

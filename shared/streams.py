@@ -6,9 +6,10 @@ A stream has one producer, so a message's sender is the stream that it came on.
 from dataclasses import dataclass
 from enum import StrEnum
 
-from shared.messages import backups, chat, integrity, memory, soul, spend, turns
+from shared.messages import backups, chat, guardian, integrity, memory, schedule, soul, spend, turns
 from shared.messages.base import Message, Notice
 from shared.profile import CHARACTER_KEY, PROFILE_KEY
+from shared.standing import STANDING_KEY
 from shared.transit import files_of
 
 
@@ -17,6 +18,7 @@ class Service(StrEnum):
     COGNITION = "cognition"
     SOULSTORE = "soulstore"
     EGRESS = "egress"
+    GUARDIAN = "guardian"
     TERMINAL = "terminal"  # `metabot chat`, which speaks as the owner
 
 
@@ -27,6 +29,7 @@ class Stream:
     consumer: Service
     carries: tuple[type[Message], ...]
     answered: bool = False  # the producer may wait for a reply
+    keep: int | None = None  # for news that goes stale: only so many entries wait
 
     @property
     def has_many_consumers(self) -> bool:
@@ -44,7 +47,8 @@ class Keys:
     taken: bool = False  # a reader deletes the key when it is done with it
 
 
-GATEWAY, COGNITION, SOULSTORE, EGRESS, TERMINAL = Service
+GATEWAY, COGNITION, SOULSTORE, EGRESS, GUARDIAN, TERMINAL = Service
+SERVERS = tuple(service for service in Service if service is not TERMINAL)
 
 UPDATES = Stream("updates", GATEWAY, GATEWAY, (chat.TelegramUpdate,))
 OUTBOX = Stream("outbox", GATEWAY, GATEWAY, (chat.Outgoing,))
@@ -87,14 +91,45 @@ SPEND_COMMANDS = Stream(
     answered=True,
 )
 SPEND_NOTICES = Stream("spend.notices", EGRESS, GATEWAY, (Notice,))
+ORDERS = Stream(
+    "orders",
+    GATEWAY,
+    GUARDIAN,
+    (guardian.Control, guardian.GetStatus, guardian.DrawVitals),
+    answered=True,
+)
+TERMINAL_QUESTIONS = Stream("questions", TERMINAL, GUARDIAN, (guardian.GetStatus,), answered=True)
+GUARDIAN_NOTICES = Stream("guardian.notices", GUARDIAN, GATEWAY, (Notice,))
+SOUL_JOBS = Stream("soul.jobs", SOULSTORE, GUARDIAN, (schedule.SetJob, schedule.CancelJob))
+SOUL_CHORES = Stream(
+    "soul.chores",
+    GUARDIAN,
+    SOULSTORE,
+    (guardian.RecordHeartbeat, guardian.SetMood, guardian.SnapshotNow, guardian.JobDue),
+    answered=True,
+)
+PULSES = {
+    service: Stream(
+        f"pulse.{service}",
+        service,
+        GUARDIAN,
+        (guardian.Pulse, guardian.ModelOverloaded) if service is EGRESS else (guardian.Pulse,),
+        keep=200,
+    )
+    for service in SERVERS
+}
 
-STREAMS = tuple(value for value in globals().values() if isinstance(value, Stream))
+STREAMS = (*(value for value in globals().values() if isinstance(value, Stream)), *PULSES.values())
 
 KEYS = (
     Keys("gateway:*", GATEWAY),
     Keys("ticket:*", GATEWAY, (COGNITION, SOULSTORE, EGRESS)),
+    Keys("ticket:*", GUARDIAN),
+    Keys("guardian:*", GUARDIAN),
+    Keys(STANDING_KEY, GUARDIAN, SERVERS),
+    Keys(files_of(GUARDIAN), GUARDIAN, (GATEWAY,), taken=True),
     Keys(files_of(SOULSTORE), SOULSTORE, (GATEWAY,), taken=True),
-    Keys(PROFILE_KEY, SOULSTORE, (GATEWAY, COGNITION, EGRESS)),
+    Keys(PROFILE_KEY, SOULSTORE, SERVERS),
     Keys(CHARACTER_KEY, SOULSTORE, (GATEWAY, COGNITION)),
 )
 

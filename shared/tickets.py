@@ -12,6 +12,7 @@ from redis.exceptions import RedisError
 
 from shared.clock import Clock
 from shared.messages.base import Chat, Person, Value
+from shared.standing import StandingWatch
 from shared.tasks import side_task
 
 T = TypeVar("T")
@@ -31,6 +32,7 @@ class Ticket(Value):
     deadline: datetime
     follows: str | None = None  # the record that soulstore must have before it serves context
     quotes_others: bool = False  # the turn holds words that are not the person's own
+    background: bool = False  # guardian opened it, and may suspend it
 
     @property
     def scope(self) -> str:
@@ -46,13 +48,19 @@ def ticket_key(ticket_id: str) -> str:
 
 
 class Tickets:
-    def __init__(self, redis: Redis, clock: Clock) -> None:
-        self._redis, self._clock = redis, clock
+    def __init__(self, redis: Redis, clock: Clock, standing: StandingWatch) -> None:
+        self._redis, self._clock, self._standing = redis, clock, standing
 
     async def get(self, ticket_id: str) -> Ticket | None:
-        """The ticket, while it is open and before its deadline."""
+        """The ticket, while it is open, before its deadline and not suspended."""
         stored = await self._redis.get(ticket_key(ticket_id))
         ticket = Ticket.model_validate_json(stored) if stored else None
+        if (
+            ticket
+            and ticket.background
+            and not (await self._standing.refresh()).continues_background
+        ):
+            return None
         return ticket if ticket and self._clock.now() < ticket.deadline else None
 
     async def while_open(self, ticket_id: str, work: Coroutine[Any, Any, T]) -> T:

@@ -34,6 +34,9 @@ class Budget:
         usual = self._books.profile.budget(self._runtime.settings)
         return max(usual, self._books.day(when).raised_to_usd)
 
+    def spent_today(self) -> dict[date, float]:
+        return {(today := self.today()): self._books.day(today).spent_usd}
+
     def left(self, when: date) -> float:
         return self.cap(when) - self._books.day(when).spent_usd
 

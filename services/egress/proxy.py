@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from contextlib import suppress
 from typing import Any
 
 import structlog
@@ -17,8 +18,10 @@ from services.egress.purse import Claim, Purse
 from services.egress.relay import Relay
 from services.egress.screening import Request, known_headers, screen
 from services.egress.upstream import Upstream, require_key
+from shared.messages.guardian import ModelOverloaded
 from shared.messages.spend import CALL_HEADER, Refusal
 from shared.runtime import Runtime
+from shared.streams import EGRESS, PULSES
 from shared.tasks import cancel_and_wait
 from shared.tickets import Ticket, TicketClosed
 
@@ -83,11 +86,19 @@ class Proxy:
             return await self._runtime.tickets.while_open(ticket.id, call)
         except TicketClosed:
             raise Refused(Refusal.NO_TICKET, "the ticket closed during the call") from None
+        finally:
+            if relay.met_overload:
+                with suppress(RedisError):
+                    await self._runtime.bus.publish(
+                        PULSES[EGRESS], ModelOverloaded(ticket=ticket.id)
+                    )
 
     async def _ticket(self, client: web.Request) -> Ticket:
         given = re.fullmatch(r"Bearer ([!-~]+)", client.headers.get("authorization", ""))
         try:
             if given and (ticket := await self._runtime.tickets.get(given[1])):
+                if (await self._runtime.standing.refresh()).is_halted:
+                    raise Refused(Refusal.HALTED, "guardian has halted the bot")
                 await self._budget.refresh()
                 return ticket
         except RedisError:

@@ -16,6 +16,7 @@ class Relay:
     def __init__(self, client: web.Request, upstream: Upstream) -> None:
         self._client, self._upstream = client, upstream
         self._stream: web.StreamResponse | None = None
+        self.met_overload = False  # the trouble was the model's, and not the request's
 
     async def carry(
         self, body: bytes, headers: Mapping[str, str], meter: Meter
@@ -25,6 +26,7 @@ class Relay:
             async with await self._upstream.post(body, headers) as answer:
                 return await self._pass_back(answer, meter)
         except (aiohttp.ClientError, OSError) as error:
+            self.met_overload = not isinstance(error, aiohttp.ClientConnectionResetError)
             if isinstance(error, NEVER_CONNECTED):
                 meter.waive()
             # Only the type is told: the error's text may quote a proxy's password.
@@ -43,6 +45,7 @@ class Relay:
         headers = {name: answer.headers[name] for name in _PASSED_BACK if name in answer.headers}
         if answer.status >= 300:
             meter.waive()
+            self.met_overload = answer.status == 429 or answer.status >= 500
             if answer.status < 400:
                 raise Failure(502, "the model's server redirects; check ANTHROPIC_BASE_URL")
             error = self._upstream.scrub(await answer.read())
@@ -56,5 +59,6 @@ class Relay:
         async for chunk in answer.content.iter_any():
             lines, newline, unfinished = (unfinished + chunk).rpartition(b"\n")
             meter.read_events(lines)
+            self.met_overload |= b"\nevent: error" in b"\n" + lines
             await stream.write(self._upstream.scrub_events(lines + newline))
         return stream

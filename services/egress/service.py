@@ -29,6 +29,7 @@ async def running(runtime: Runtime) -> AsyncIterator[None]:
     settings = runtime.settings
     async with _books(runtime) as books, Upstream.connect(settings) as upstream:
         budget = Budget(runtime, books)
+        runtime.pulser.spent = budget.spent_today
         purse = Purse(runtime.clock, books, budget)
         runtime.bus.subscribe(SPEND_COMMANDS, budget.obey, limit=1)  # in the order that they came
         async with (

@@ -3,11 +3,12 @@
 from datetime import timedelta
 
 from services.gateway.access import Access
+from services.gateway.halts import GUARDIAN_IS_SILENT
 from shared.bus import Delivery, Transaction
 from shared.messages.base import OWNER, TERMINAL, Chat, Exchange, Notice, Person
 from shared.messages.chat import Outgoing
 from shared.runtime import Runtime
-from shared.streams import OUTBOX
+from shared.streams import GATEWAY_NOTICES, OUTBOX
 from shared.tickets import new_id
 
 _REMEMBERED = timedelta(days=7)
@@ -31,10 +32,23 @@ class Notices:
         chat, now, owner = await self._owners_chat(), self._runtime.clock.now(), Person(id=OWNER)
         words = notice.remembered_as or notice.text
         record = Exchange(id=new_id(), at=now, person=owner, chat=chat, said=(), reply=words)
-        message = Outgoing(chat=chat, text=notice.text, buttons=notice.buttons, record=record)
+        message = Outgoing(
+            chat=chat,
+            text=notice.text,
+            buttons=notice.buttons,
+            record=record,
+            silent=self._runtime.standing.current.quiet,
+        )
         async with delivery.transaction() as transaction:
             mark_told(notice, transaction)
             transaction.publish(OUTBOX, message)
+
+    async def mind_guardian(self) -> None:
+        """Guardian reports the others' silence; its own is for gateway to report."""
+        if self._runtime.standing.guardian_is_silent:
+            once_a_day = f"guardian:{self._runtime.clock.now().date()}"
+            notice = Notice(id=once_a_day, text=GUARDIAN_IS_SILENT)
+            await self._runtime.bus.publish(GATEWAY_NOTICES, notice)
 
     async def _owners_chat(self) -> Chat:
         owner = await self._access.owner()

@@ -16,6 +16,7 @@ from services.gateway.events import (
     SentUnsupported,
     Wrote,
 )
+from services.gateway.halts import why_halted
 from shared.bus import Delivery, NoReply
 from shared.messages.base import Chat, Person
 from shared.messages.chat import Outgoing
@@ -46,7 +47,9 @@ class Reception:
             if isinstance(event, Wrote) and sender.user:
                 await _say(delivery, sender.chat, await self._meet(sender.user, event.said.text))
             return _OWNERS_ALONE
-        chat, turns = sender.chat, self._desk.turns
+        chat, turns, runtime = sender.chat, self._desk.turns, self._desk.runtime
+        standing = await runtime.standing.refresh()
+        runtime.pulser.heard_a_person(while_asleep=standing.state.is_asleep)
         match event:
             case Wrote(said) if typed := _COMMAND.fullmatch(said.text):
                 call = Call(self._desk, person, chat, (typed[2] or "").strip(), delivery, said)
@@ -77,7 +80,11 @@ class Reception:
         elif not command.is_open_to(call.person):
             await _say(call.delivery, call.chat, _OWNERS_ALONE)
         else:
-            await _run(command, call)
+            await _say(
+                call.delivery,
+                call.chat,
+                self._halt(command, call.person) or await _run(command, call),
+            )
 
     async def _press(
         self, person: Person, chat: Chat, action: str, delivery: Delivery
@@ -88,17 +95,28 @@ class Reception:
             return "That button no longer works."
         if not button.is_open_to(person):
             return _OWNERS_ALONE
-        await _run(button, Call(self._desk, person, chat, argument, delivery))
+        if refusal := self._halt(button, person):
+            return refusal
+        await _say(
+            delivery, chat, await _run(button, Call(self._desk, person, chat, argument, delivery))
+        )
         return None
 
+    def _halt(self, command: Command, person: Person) -> str | None:
+        standing = self._desk.runtime.standing.current
+        return (
+            why_halted(standing, person)
+            if standing.is_halted and not command.even_when_halted
+            else None
+        )
 
-async def _run(command: Command, call: Call) -> None:
+
+async def _run(command: Command, call: Call) -> Reply | str | None:
     log.info("command", name=command.name, person=call.person.id)
     try:
-        reply = await command.run(call)
+        return await command.run(call)
     except NoReply:
-        reply = _NO_REPLY
-    await _say(call.delivery, call.chat, reply)
+        return _NO_REPLY
 
 
 async def _say(delivery: Delivery, chat: Chat, reply: Reply | str | None) -> None:

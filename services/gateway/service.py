@@ -18,6 +18,7 @@ from services.gateway.turns.drafts import Drafts
 from services.gateway.turns.turns import Turns
 from shared import streams
 from shared.bus import Delivery
+from shared.messages.base import Notice
 from shared.messages.chat import Typed
 from shared.runtime import Runtime
 
@@ -54,8 +55,9 @@ async def running(runtime: Runtime) -> AsyncIterator[None]:
             streams.ANSWERS, answers.on_progress, answers.on_answer, answers.on_unanswered
         )
         bus.subscribe(streams.OUTBOX, outbox.on_outgoing, farewell=outbox.apologise)
-        for stream in (streams.GATEWAY_NOTICES, streams.SOUL_NOTICES, streams.SPEND_NOTICES):
-            bus.subscribe(stream, Notices(runtime, access).on_notice)
+        notices = Notices(runtime, access)
+        for stream in (each for each in streams.STREAMS if each.carries == (Notice,)):
+            bus.subscribe(stream, notices.on_notice)
         if telegram:
             telegram.bring_updates_to(reception)
 
@@ -63,6 +65,7 @@ async def running(runtime: Runtime) -> AsyncIterator[None]:
         stack.push_async_callback(drafts.close)
         stack.push_async_callback(conversations.close)
         await conversations.resume()
+        runtime.standing.listeners += [conversations.reconsider, notices.mind_guardian]
         await stack.enter_async_context(bus.consuming())
         stack.push_async_callback(conversations.drain, bus.patience.drain * 0.8)
         if telegram:

@@ -10,8 +10,9 @@ from services.soulstore import documents as files
 from services.soulstore.birth import first_files
 from services.soulstore.memory.index import Index
 from services.soulstore.soul import Soul
-from services.soulstore.vault.vault import Vault, locked
+from services.soulstore.vault.vault import Vault
 from shared.clock import Clock
+from shared.files import locked
 from shared.runtime import CannotStart
 
 _INDEX = ".index"

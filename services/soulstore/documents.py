@@ -2,7 +2,7 @@
 
 import json
 import re
-from datetime import datetime
+from datetime import date, datetime
 from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, Field
@@ -40,6 +40,12 @@ class Trait(Document):
     description: str = ""
 
 
+class Week(Document):
+    start: date
+    elu_p95: float  # the mean of its days
+    label: str
+
+
 class Identity(Document):
     version: int = 1
     last_updated: Moment = None
@@ -48,6 +54,8 @@ class Identity(Document):
     values: list[str] = Field(default_factory=list)
     preferences: dict[str, Any] = Field(default_factory=dict)
     growth_summary: str = ""
+    workload_summary: str = ""
+    workload_history: list[Week] = Field(default_factory=list)
 
 
 class Vitals(Document):

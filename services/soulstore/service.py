@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
 
 from services.soulstore.backups.handlers import Backups
+from services.soulstore.chores import Chores
 from services.soulstore.integrity.handlers import Integrity
 from services.soulstore.keeper import Keeper
 from services.soulstore.memory.handlers import Memory
@@ -11,7 +12,7 @@ from services.soulstore.profile_changes import ProfileChange, change_profile
 from shared.bus import Delivery
 from shared.messages.soul import Done
 from shared.runtime import Runtime
-from shared.streams import SOUL_COMMANDS, SOUL_REQUESTS
+from shared.streams import SOUL_CHORES, SOUL_COMMANDS, SOUL_REQUESTS
 
 
 @asynccontextmanager
@@ -30,9 +31,11 @@ async def running(runtime: Runtime) -> AsyncIterator[None]:
         commands = (on_profile_change, *memory.commands, *integrity.commands, *backups.commands)
         runtime.bus.subscribe(SOUL_COMMANDS, *commands)
         runtime.bus.subscribe(SOUL_REQUESTS, *memory.requests)
+        chores = Chores(runtime, keeper, backups)
+        runtime.bus.subscribe(SOUL_CHORES, *chores.handlers)
+        await chores.start()
         async with (
             runtime.bus.consuming(),
             runtime.background(integrity.watch()),
-            runtime.background(backups.watch()),
         ):
             yield

@@ -100,6 +100,10 @@ class Bus(Client):
                     for subscription in self._subscriptions:
                         await subscription.hand_back()
 
+    @property
+    def handled(self) -> int:
+        return sum(each.consumer.handled for each in self._subscriptions)
+
     def dead_consumers(self) -> list[str]:
         watched = self._subscriptions if self._listening else []
         return [each.consumer.stream.name for each in watched if each.is_dead]

@@ -50,6 +50,7 @@ class Transaction:
             await self._client.broker.publish(
                 message.model_dump_json().encode(),
                 stream=stream.name,
+                maxlen=stream.keep,
                 correlation_id=headers.pop("turn"),
                 headers=headers,
                 pipeline=pipeline,

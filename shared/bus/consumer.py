@@ -48,6 +48,7 @@ class Consumer:
         self._lanes = KeyedLocks()
         self._changed = asyncio.Event()
         self._closing = False
+        self.handled = 0
 
     @property
     def room(self) -> int:
@@ -70,6 +71,7 @@ class Consumer:
 
     def _forget(self, delivery: Delivery) -> None:
         del self.running[delivery.id]
+        self.handled += 1
         self._changed.set()
 
     async def _process(self, delivery: Delivery, killed_its_process: bool) -> None:

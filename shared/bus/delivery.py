@@ -1,5 +1,6 @@
 """One entry of a stream, in a handler's hands."""
 
+import time
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
@@ -21,6 +22,11 @@ class Delivery:
     body: bytes
     headers: Mapping[str, str]
     settled: bool = False
+
+    @property
+    def age(self) -> float:
+        """Seconds since Redis took it."""
+        return time.time() - int(self.id.partition("-")[0]) / 1000
 
     def parse(self) -> Message:
         """Raises ValueError for anything that this stream does not carry."""

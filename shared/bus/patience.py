@@ -11,6 +11,7 @@ class Patience:
     longest_pause: float = 5
     sweep_every: float = 2
     claim_after: float = 8  # of silence from the worker that holds a message
+    pulse_every: float = 10
     drain: float = 25
     reply: float = 8  # FastStream rests for 5 after a broken connection
 

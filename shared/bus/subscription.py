@@ -15,7 +15,7 @@ _BLOCK_MS = 10_000
 _READ_AHEAD = 50
 _LOST_READ_MS = 1000  # ours, yet not running: the reply to the read never arrived
 _PENDING_LISTED = 5000
-_DEAF_SECONDS = 30
+_DEAF_SECONDS = 60
 
 
 class Subscription:

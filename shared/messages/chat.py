@@ -42,5 +42,6 @@ class Outgoing(InChat):
     text: Text
     markdown: bool = False
     buttons: tuple[Button, ...] = ()
+    silent: bool = False  # it arrives without a sound
     attachment: Attachment | None = None  # sent after the text
     record: Exchange | None = None  # once delivered, it goes to the soul and ends its turn

@@ -13,6 +13,7 @@ class Refusal(StrEnum):
 
     NO_TICKET = "metabot_no_ticket"  # 403: unknown, closed or past its deadline
     NOT_ALLOWED = "metabot_not_allowed"  # 403: a path, field or tool that egress does not know
+    HALTED = "metabot_halted"  # 403: EMERGENCY, or shut down
     NO_KEY = "metabot_no_key"  # 403
     BUDGET = "metabot_budget"  # 402: today's cap
     TURN_CAP = "metabot_turn_cap"  # 402: the ticket's cap

@@ -54,6 +54,7 @@ class Obstacle(StrEnum):
     """Why a turn got no answer."""
 
     BUDGET = "budget"
+    HALTED = "halted"
     NO_KEY = "no_key"
     BAD_KEY = "bad_key"
     NO_CREDIT = "no_credit"

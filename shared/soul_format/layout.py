@@ -13,6 +13,9 @@ CORE = GENESIS, IDENTITY, VITALS, MILESTONES  # in the fingerprint's order
 
 LEDGER = "ledger"
 SET_ASIDE = "set-aside"
+VERIFIED = ".verified"
+STAGING = ".staging"
+JOURNAL = f"{STAGING}/journal.json"  # empty, unless a write is under way
 
 Stamp = tuple[int, int, int, int]
 

@@ -2,8 +2,10 @@
 
 import json
 from contextlib import asynccontextmanager
+from dataclasses import replace
 
-from shared.streams import STREAMS
+from shared.standing import STANDING_KEY, Posted
+from shared.streams import GUARDIAN, STREAMS
 from tests.bench.claude import API_KEY, Claude
 from tests.bench.loopback import serve
 from tests.bench.telegram import TOKEN, Telegram
@@ -23,6 +25,34 @@ class Bot:
     async def start(self, **settings):
         self.environment |= settings
         await self.deployment.start(*SERVICES)
+
+    async def start_guarded(self, **settings):
+        """With guardian too, and quick pulses. The owner has written, so can be told things."""
+        self.deployment.patience = replace(self.deployment.patience, pulse_every=0.6)
+        self.environment |= settings
+        await self.deployment.start("soulstore", "guardian", *SERVICES[1:])
+        await self.ask("/start")
+
+    async def heartbeats(self, count=1):
+        """Move time on by that many heartbeats, each recorded before the next."""
+        for _ in range(count):
+            before = self._last_heartbeat()
+            self.clock.advance(self.deployment.settings().heartbeat_seconds)
+            await until(lambda before=before: self._last_heartbeat() != before, what="a heartbeat")
+
+    async def pulses(self):
+        """Wait until guardian has heard from everyone since now."""
+        for _ in range(2):
+            before = self.deployment.admin.get(STANDING_KEY)
+            await until(lambda before=before: self.deployment.admin.get(STANDING_KEY) != before)
+
+    @property
+    def standing(self):
+        return Posted.model_validate_json(self.deployment.admin.get(STANDING_KEY)).standing
+
+    def _last_heartbeat(self):
+        logs = sorted(self.soul.glob("logs/elu-*.jsonl"))
+        return logs and logs[-1].read_bytes()[-300:]
 
     def texts(self, user=OWNER):
         return self.telegram.texts(user)
@@ -53,7 +83,7 @@ class Bot:
 
         def drained():
             streams = self.deployment.admin.pipeline()
-            for stream in STREAMS:
+            for stream in (each for each in STREAMS if each.consumer is not GUARDIAN):
                 streams.xlen(stream.name)
             return not self.telegram.pending and not any(streams.execute())
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import importlib
+from collections import Counter, defaultdict
 from contextlib import AsyncExitStack
 
 from shared.bus import Patience
@@ -10,6 +11,7 @@ from shared.runtime import connected, serve
 from shared.settings import Settings
 from shared.setup import prepare_home
 from shared.streams import Service
+from shared.tasks import side_task
 from tests.bench.clock import MovableClock
 from tests.bench.redis_server import free_port
 from tests.bench.waiting import until
@@ -17,6 +19,22 @@ from tests.bench.waiting import until
 IMPATIENT = Patience(
     first_pause=0.02, longest_pause=0.1, sweep_every=0.2, claim_after=2, drain=0.5, reply=2.5
 )
+
+
+class SetGauges:
+    """All services share the test's process, so each is given figures of its own."""
+
+    def __init__(self):
+        self.utilization, self.mb = 0.01, 100
+        self._busy = self._wall = 0.0
+
+    def loop_seconds(self):
+        self._wall += 100
+        self._busy += 100 * self.utilization
+        return self._busy, self._wall
+
+    def rss_mb(self):
+        return self.mb
 
 
 class Deployment:
@@ -28,11 +46,15 @@ class Deployment:
             "METABOT_HOME": str(folder),
             "METABOT_REDIS_URL": redis.url,
             "METABOT_EGRESS_URL": f"http://127.0.0.1:{free_port()}",
+            "METABOT_METRICS_PORT": "0",
+            "METABOT_QUIET_HOURS": "0-0",
             # Nothing listens here: a test that forgets its stand-in still stays on loopback.
             "TELEGRAM_API_URL": "http://127.0.0.1:1",
             "ANTHROPIC_BASE_URL": "http://127.0.0.1:1",
         }
-        self.runtimes = {}
+        self.runtimes, self.patience = {}, IMPATIENT
+        self.gauges = defaultdict(SetGauges)  # by instance
+        self.starts = Counter()
         self._running = {}
         self._connections = AsyncExitStack()
         self.home.keys.mkdir(parents=True, exist_ok=True)
@@ -45,7 +67,7 @@ class Deployment:
 
     async def connect(self, service, instance="test"):
         """A runtime with this service's rights, for a test that plays the service itself."""
-        connection = connected(service, self.settings(instance), self.clock, IMPATIENT)
+        connection = connected(service, self.settings(instance), self.clock, self.patience)
         return await self._connections.enter_async_context(connection)
 
     async def start(self, *instances):
@@ -79,6 +101,17 @@ class Deployment:
     async def _serve(self, instance, stop):
         service = Service(instance.partition("-")[0])
         program = importlib.import_module(f"services.{service}.service").running
-        async with connected(service, self.settings(instance), self.clock, IMPATIENT) as runtime:
-            self.runtimes[instance] = runtime
-            await serve(runtime, program, stop)
+        while not stop.is_set():  # as a supervisor would, after /restart
+            settings, gauges, leave = (
+                self.settings(instance),
+                self.gauges[instance],
+                asyncio.Event(),
+            )
+            async with (
+                connected(service, settings, self.clock, self.patience, gauges) as runtime,
+                side_task(stop.wait()) as stopping,
+            ):
+                stopping.add_done_callback(lambda _, leave=leave: leave.set())
+                self.runtimes[instance] = runtime
+                self.starts[instance] += 1
+                await serve(runtime, program, leave)

@@ -17,7 +17,7 @@ from tests.deployed.commands import CHECKOUT, OWNER, Operator, run
 # One worker takes all of these, so that they share a stack. The first also waits for the build.
 ON_COMPOSE = [pytest.mark.docker, pytest.mark.xdist_group("compose"), pytest.mark.timeout(600)]
 
-SERVICES = ("gateway", "cognition", "soulstore", "egress")
+SERVICES = ("gateway", "cognition", "soulstore", "egress", "guardian")
 _FILES = ("Dockerfile", ".dockerignore", "docker-compose.yml", "requirements.lock")
 _FOLDERS = ("metabot", "services", "shared", "tests/bench")
 

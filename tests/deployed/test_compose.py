@@ -9,6 +9,11 @@ from tests.deployed.stack import ON_COMPOSE, SERVICES
 
 pytestmark = ON_COMPOSE
 
+STATUS = "python", "-m", "metabot.inside", "status"
+SCRAPE = """
+import urllib.request
+print(urllib.request.urlopen("http://guardian:9464/metrics").read().decode())
+"""
 SET_THE_NEWEST_KEY = """
 import redis
 from shared.streams import KEYS
@@ -99,3 +104,22 @@ async def test_a_wrong_setting_stops_at_init_with_one_line(stack):
             assert "Traceback" not in result.err
     finally:
         stack.write_env()
+
+
+async def test_guardian_draws_reports_and_restarts_everything(stack):
+    assert "Level: NORMAL" in stack.docker("compose", "run", "--rm", "-T", "terminal", *STATUS)
+    assert "couldn't" not in await stack.ask("/vitals")
+    scraped = stack.python("cognition", SCRAPE).out
+    assert 'metabot_up{process="gateway",service="gateway"} 1.0' in scraped
+
+    def starts():
+        return {name: stack.inspect(name)[0]["State"]["StartedAt"] for name in SERVICES}
+
+    async def is_back():
+        return any("Restarted." in text for text in await stack.bench.texts(OWNER))
+
+    before = starts()
+    await stack.ask("/restart")
+    await until(is_back, 90)
+    assert not before.items() & starts().items()
+    await until(lambda: all(health(stack, name) == ["healthy"] for name in SERVICES), 90)

@@ -59,7 +59,14 @@ async def test_other_commands_find_the_running_bot(bot):
     await bot.start()
     status, doctor, second = await asyncio.gather(*map(bot.metabot, ("status", "doctor", "up")))
     assert status.status == 0
-    assert status.out.split()[1::2] == ["gateway", "cognition-1", "egress", "soulstore"]
+    assert status.out.partition("\n\n")[0].split()[1::2] == [
+        "gateway",
+        "cognition-1",
+        "egress",
+        "soulstore",
+        "guardian",
+    ]
+    assert "Level: NORMAL" in status.out
     assert doctor.status == 0, doctor.out
     assert f"as process {bot.process.pid}" in second.err
 
@@ -114,7 +121,7 @@ async def test_sigterm_lets_a_running_turn_finish(bot):
     assert all(map(has_ended, children))
     stopped = re.findall(r"service=(\w+) event=stopped", bot.log)
     assert stopped[:2] == ["gateway", "cognition"]
-    assert sorted(stopped[2:]) == ["egress", "soulstore", "up"]
+    assert sorted(stopped[2:]) == ["egress", "guardian", "soulstore", "up"]
 
 
 @pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl to make a certificate")

@@ -44,10 +44,11 @@ async def test_only_soulstore_can_write_the_soul(stack):
     ]
     for name in (*SERVICES, "redis"):
         mounts = [mount.get("Name") for mount in stack.inspect(name)[0]["Mounts"]]
-        assert (f"{stack.project}_soul" in mounts) == (name == "soulstore")
+        assert (f"{stack.project}_soul" in mounts) == (name in ("soulstore", "guardian"))
 
 
 async def test_the_souls_group_can_read_it_but_not_write(stack):
+    assert "Soul: intact" in await stack.ask("/status")
     reader = ("compose", "exec", "-T", f"--user=10099:{SOUL_READERS}", "soulstore")
     assert stack.docker(*reader, "cat", "/var/lib/metabot/soul/identity.json")
     assert not stack.attempt(*reader, "find", "/var/lib/metabot/soul", "-writable").out

@@ -1,6 +1,7 @@
 """Stories run through all the real services and a real Redis, between the two stand-ins."""
 
 import asyncio
+from datetime import UTC, datetime
 
 import pytest
 
@@ -25,3 +26,11 @@ async def bot(unstarted):
 def held():
     """Give it to a step of the model's script, which then pauses until it is set."""
     return asyncio.Event()
+
+
+@pytest.fixture
+async def guarded(unstarted):
+    """With guardian, at nine on a Monday morning."""
+    unstarted.clock.set(datetime(2027, 3, 1, 9, tzinfo=UTC))
+    await unstarted.start_guarded()
+    return unstarted

@@ -4,6 +4,8 @@ import io
 import shutil
 import zipfile
 
+import pytest
+
 from services.soulstore.backups import handlers
 from services.soulstore.backups.archives import archives
 from shared import transit
@@ -11,6 +13,11 @@ from tests.bench.bot import GUEST, OWNER
 from tests.bench.waiting import until
 
 DAY = 24 * 3600
+
+
+@pytest.fixture
+def bot(guarded):
+    return guarded
 
 
 async def next_daily(bot):

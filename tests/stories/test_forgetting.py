@@ -67,12 +67,14 @@ async def test_forget_asks_then_erases_from_files_index_and_redis(bot, redis_fol
     assert "baobab" not in bot.prompt
 
 
-async def test_it_names_the_backups_that_still_hold_it(bot):
+async def test_it_names_the_backups_that_still_hold_it(guarded):
+    bot = guarded
     await bot.ask(f"Is {SECRET} warm?")
     await bot.idle()
     backups = bot.deployment.home.backups
     before = set(backups.glob("soul-*.zip"))
-    await until(lambda: bot.clock.advance(3600) or set(backups.glob("soul-*.zip")) - before)
+    bot.clock.advance(24 * 3600)
+    await until(lambda: set(backups.glob("soul-*.zip")) - before)
     [archive] = set(backups.glob("soul-*.zip")) - before
     await bot.ask(f"/forget {SECRET}")
     assert archive.name in await bot.tap("Erase")

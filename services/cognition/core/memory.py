@@ -1,13 +1,11 @@
 """Asks soulstore for a turn's context, and does without when it is down."""
 
-from datetime import datetime
-
 import structlog
 
 from services.cognition.core.weaver import Weaver
 from shared.bus import NoReply
 from shared.messages.soul import Character, Context, GetContext
-from shared.profile import Profile, read_character, read_profile
+from shared.profile import read_character
 from shared.runtime import Runtime
 from shared.streams import SOUL_REQUESTS
 from shared.tickets import Ticket
@@ -34,9 +32,4 @@ class Memory:
             context, remembers = Context(character=character), False
         self._patience = None if remembers else _SECONDS_WHILE_DOWN
         self._last_seen = context.character
-        return Weaver(context, ticket.person, await local_time(self._runtime), remembers)
-
-
-async def local_time(runtime: Runtime) -> datetime:
-    profile = await read_profile(runtime.bus.redis) or Profile()
-    return runtime.clock.now().astimezone(profile.zone(runtime.settings))
+        return Weaver(context, ticket.person, await self._runtime.local_time(), remembers)

@@ -5,7 +5,6 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from services.cognition.core.memory import local_time
 from services.cognition.core.recollection import describe
 from services.cognition.core.toolbox import Tool, ToolFailed
 from shared.messages.memory import Kept, Note, Recall, Recalled
@@ -38,7 +37,7 @@ async def _remember(wanted: ToRemember, ticket: Ticket, runtime: Runtime) -> str
 async def _recall(wanted: ToRecall, ticket: Ticket, runtime: Runtime) -> str:
     question = Recall(ticket=ticket.id, words=wanted.words, since=wanted.since, until=wanted.until)
     found = await runtime.bus.ask(SOUL_REQUESTS, question, Recalled)
-    zone = (await local_time(runtime)).tzinfo
+    zone = (await runtime.local_time()).tzinfo
     return describe(found.passages, found.facts, zone) or "Nothing found."
 
 

@@ -11,6 +11,7 @@ from shared.tickets import TicketClosed
 _OF_EGRESS: Mapping[str, Obstacle] = {
     Refusal.BUDGET: Obstacle.BUDGET,
     Refusal.TURN_CAP: Obstacle.TURN_CAP,
+    Refusal.HALTED: Obstacle.HALTED,
     Refusal.NO_KEY: Obstacle.NO_KEY,
     Refusal.NOT_ALLOWED: Obstacle.REJECTED,
 }

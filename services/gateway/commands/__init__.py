@@ -10,6 +10,7 @@ from services.gateway.commands import (
     memory,
     money,
     routing,
+    safety,
 )
 from services.gateway.commands.command import Call, Command, Handler
 
@@ -42,6 +43,7 @@ COMMANDS = (
     Command("budget", money.budget, "Show or set the daily cap: /budget DOLLARS"),
     Command("allow", guests.allow, "List the guests, or let one in: /allow ID"),
     Command("deny", guests.deny, "Shut a guest out: /deny ID"),
+    *safety.COMMANDS,
     *identity.COMMANDS,
     *backups.COMMANDS,
 )

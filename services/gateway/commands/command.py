@@ -59,6 +59,7 @@ class Command:
     run: Handler
     summary: str = ""
     owner_only: bool = True
+    even_when_halted: bool = False
 
     def is_open_to(self, person: Person) -> bool:
         return person.is_owner or not self.owner_only

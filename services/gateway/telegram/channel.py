@@ -17,7 +17,7 @@ from aiogram.exceptions import (
     TelegramRetryAfter,
     TelegramUnauthorizedError,
 )
-from aiogram.methods import SendDocument, SendMessage, TelegramMethod
+from aiogram.methods import SendDocument, SendMessage, SendPhoto, TelegramMethod
 from aiogram.types import (
     BufferedInputFile,
     CallbackQuery,
@@ -60,7 +60,7 @@ class TelegramChannel:
         long = len(message.text) > _RENDERED_IN_A_THREAD
         parts = await asyncio.to_thread(render, message.text) if long else render(message.text)
         return [
-            partial(self._send, message.chat, part, message.buttons if part is parts[-1] else ())
+            partial(self._send, message, part, message.buttons if part is parts[-1] else ())
             for part in parts
         ]
 
@@ -98,16 +98,22 @@ class TelegramChannel:
 
     async def send_file(self, chat: Chat, name: str, content: bytes) -> None:
         file = BufferedInputFile(content, name)
-        method = SendDocument(chat_id=chat.id, message_thread_id=chat.topic, document=file)
+        method = (
+            SendPhoto(chat_id=chat.id, message_thread_id=chat.topic, photo=file)
+            if name.endswith(".png")
+            else SendDocument(chat_id=chat.id, message_thread_id=chat.topic, document=file)
+        )
         await self._deliver(chat, method, _UPLOAD_SECONDS)
 
-    async def _send(self, chat: Chat, part: markup.Part, buttons: Sequence[Button]) -> None:
+    async def _send(self, message: Outgoing, part: markup.Part, buttons: Sequence[Button]) -> None:
+        chat = message.chat
         method = SendMessage(
             chat_id=chat.id,
             message_thread_id=chat.topic,
             text=part.text,
             entities=_entities(part),
             reply_markup=_keyboard(buttons),
+            disable_notification=message.silent or None,
             link_preview_options=_NO_PREVIEW,
         )
         try:
@@ -115,7 +121,7 @@ class TelegramChannel:
         except Undeliverable:
             if not part.entities:
                 raise
-            await self._send(chat, markup.Part(part.text, ()), buttons)
+            await self._send(message, markup.Part(part.text, ()), buttons)
 
     async def _deliver(
         self, chat: Chat, method: TelegramMethod[Message], seconds: int | None = None

@@ -7,7 +7,7 @@ import structlog
 
 from services.gateway.budget import raise_button
 from services.gateway.notices import mark_told
-from services.gateway.turns.conversation import LastAnswer, Running
+from services.gateway.turns.conversation import WAIT_FOR_MORE, LastAnswer, Running
 from services.gateway.turns.conversations import Conversations
 from services.gateway.turns.drafts import Drafts
 from services.gateway.turns.obstacles import PASSING, explain, needs_owner
@@ -42,10 +42,15 @@ class Answers:
     async def on_unanswered(self, report: Unanswered, delivery: Delivery) -> None:
         obstacle = report.obstacle
         buttons = await raise_button(self._runtime.bus) if obstacle is Obstacle.BUDGET else ()
+        await self._runtime.standing.refresh()
         async with self._turn(report.ticket, delivery) as turn:
             if not turn:
                 return
             step, running = turn
+            if obstacle is Obstacle.HALTED:
+                step.withdraw_turn()
+                step.conversation.not_before = step.now + WAIT_FOR_MORE  # should we still disagree
+                return
             log.warning("turn_unanswered", obstacle=str(obstacle))
             text = explain(obstacle, running.ticket.person, self._settings, report.tier)
             if obstacle not in PASSING:

@@ -47,6 +47,7 @@ class Conversation(BaseModel, hide_input_in_errors=True):
     not_before: datetime | None = None
     running: Running | None = None
     blocked: Blocked | None = None
+    told_of_halt: bool = False
     new_thread_after: int | None = None  # this many of the waiting messages came before /new
     forwarded_at: datetime | None = None
     last_record: str | None = None

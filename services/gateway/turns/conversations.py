@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from datetime import datetime, timedelta
 
+from services.gateway.halts import why_halted
 from services.gateway.turns.conversation import Conversation
 from services.gateway.turns.drafts import Drafts
 from services.gateway.turns.obstacles import explain
@@ -25,7 +26,7 @@ _KEY = "gateway:conversations"
 class Conversations:
     def __init__(self, runtime: Runtime, drafts: Drafts) -> None:
         self._bus, self._clock, self._settings = runtime.bus, runtime.clock, runtime.settings
-        self._drafts = drafts
+        self._drafts, self._standing = drafts, runtime.standing
         self._locks = KeyedLocks()
         self._alarms: dict[str, asyncio.Task[None]] = {}
         self._unfinished: set[str] = set()
@@ -60,7 +61,8 @@ class Conversations:
                 self._set_alarm(chat, soon)  # the step may have happened after all
                 raise
             self._drafts.follow(chat, conversation.answering)
-            self._set_alarm(chat, conversation.wakes_at)
+            is_held = not conversation.running and not self._opens_turns
+            self._set_alarm(chat, None if is_held else conversation.wakes_at)
             (self._unfinished.add if conversation.running else self._unfinished.discard)(chat.key)
 
     async def resume(self) -> None:
@@ -71,6 +73,12 @@ class Conversations:
                 if running and running.ticket.deadline - step.now < TURN_TIME / 2:
                     step.withdraw_turn()
                 step.conversation.not_before = None
+
+    async def reconsider(self) -> None:
+        """When guardian's standing changes."""
+        for found in await self.busy():
+            async with self.step(found.chat):
+                pass
 
     async def drain(self, seconds: float) -> None:
         """Open no more turns, and give the running ones time to be delivered."""
@@ -83,6 +91,10 @@ class Conversations:
     async def close(self) -> None:
         await cancel_and_wait(*self._alarms.values())
 
+    @property
+    def _opens_turns(self) -> bool:
+        return self._standing.current.takes_turns and not self._draining
+
     async def _advance(self, step: Step) -> None:
         conversation, person = step.conversation, step.conversation.person
         if (running := conversation.answering) and step.now >= running.ticket.deadline:
@@ -91,7 +103,13 @@ class Conversations:
         if person and conversation.new_thread_after == 0 and not conversation.running:
             conversation.new_thread_after = conversation.last_answer = None
             step.record(StartThread(id=new_id(), person=person, chat=conversation.chat))
-        if person and conversation.is_ready(step.now) and not self._draining:
+        standing = self._standing.current
+        if not standing.is_halted:
+            conversation.told_of_halt = False
+        elif person and conversation.waiting and not conversation.told_of_halt:
+            conversation.told_of_halt = True
+            step.say(f"{why_halted(standing, person)} I'll answer afterwards.")
+        if person and conversation.is_ready(step.now) and self._opens_turns:
             profile = await read_profile(self._bus.redis) or Profile()
             step.open_turn(person, profile.pins.get(person.id))
 
@@ -99,7 +117,7 @@ class Conversations:
         earlier = self._alarms.pop(chat.key, None)
         if earlier and earlier is not asyncio.current_task():
             earlier.cancel()
-        if moment and not self._draining:
+        if moment:
             self._alarms[chat.key] = asyncio.create_task(self._ring(chat, moment))
 
     async def _ring(self, chat: Chat, moment: datetime) -> None:

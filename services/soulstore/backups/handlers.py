@@ -16,11 +16,9 @@ from shared.messages.backups import Export, Exported
 from shared.messages.base import Notice
 from shared.runtime import Runtime
 from shared.streams import Service
-from shared.tasks import side_task
 
 log = structlog.get_logger()
 
-_LOOK_EVERY_SECONDS = 3600
 _LEAST_FREE_BYTES = 200 * 2**20
 _FAILED = "I could not back up my soul to {folder}: {why}. I try again every hour."
 _LITTLE_ROOM = "The disk with my backups, {folder}, has under 200 MB free. Please make room."
@@ -51,11 +49,10 @@ class Backups:
         file = await transit.put_file(redis, Service.SOULSTORE, path.name, content)
         return Exported(attachment=file, missing=missing)
 
-    async def watch(self) -> None:
-        while True:
-            async with side_task(self._runtime.clock.sleep(_LOOK_EVERY_SECONDS)) as hour:
-                await self._tell_once(await self._look())
-                await hour
+    async def see_to_it(self) -> bool:
+        """Back up if it is due. False if that failed."""
+        await self._tell_once(news := await self._look())
+        return "failed" not in news
 
     async def _look(self) -> dict[str, str]:
         """Back up if it is due. Returns what the owner should know, by its kind."""

@@ -7,11 +7,10 @@ from services.soulstore.integrity.disputes import Dispute, open_disputes, same_s
 from services.soulstore.integrity.repairs import repair_genesis, repair_snapshots
 from services.soulstore.integrity.segments import Segments
 from services.soulstore.soul import Soul
-from services.soulstore.vault.vault import VERIFIED
 from shared.messages.base import Button, Notice
 from shared.messages.integrity import ACCEPT, Settle, Verdict
 from shared.soul_format.audit import LAST_ENTRY_CHANGED, breaks_in
-from shared.soul_format.layout import LEDGER, names_in, stamp_of
+from shared.soul_format.layout import LEDGER, VERIFIED, names_in, stamp_of
 from shared.soul_format.ledger import ACCEPTED, BROKEN
 from shared.tickets import new_id
 

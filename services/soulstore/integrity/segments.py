@@ -5,10 +5,9 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from services.soulstore.vault.vault import VERIFIED
 from shared.files import replace_file
 from shared.soul_format.audit import Segment
-from shared.soul_format.layout import LEDGER, Stamp, stamp_of
+from shared.soul_format.layout import LEDGER, VERIFIED, Stamp, stamp_of
 from shared.soul_format.ledger import Ledger
 
 _STORED = TypeAdapter(dict[str, tuple[Stamp | None, Segment]])

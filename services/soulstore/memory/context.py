@@ -16,12 +16,14 @@ def for_turn(soul: Soul, ticket: Ticket, text: str, settings: Settings) -> Conte
     scope, chat, now = ticket.scope, ticket.chat.key, _local_time(soul, settings)
     # The narrative and growth draw on the owner's private chats.
     is_owners = ticket.person.is_owner and ticket.chat.is_private
-    at_hand = facts.newest(soul, scope)
+    at_hand, identity = facts.newest(soul, scope), soul.identity()
     return Context(
         character=soul.character(),
         relationship=Relationship(since=soul.index.known_since(scope), facts=at_hand),
         events=soul.recent_events() if is_owners else (),
-        growth=soul.identity().growth_summary if is_owners else "",
+        growth=f"{identity.workload_summary}\n{identity.growth_summary}".strip()
+        if is_owners
+        else "",
         thread=soul.index.thread(scope, chat, now),
         recalled=soul.index.recall(scope, text, now, RECALL_CHARACTERS, beside_thread_of=chat),
         recalled_facts=facts.relevant(soul, scope, text, besides=at_hand),

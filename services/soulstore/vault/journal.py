@@ -13,8 +13,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from shared.files import append_file, sync_folder, write_synced
-
-STAGING = ".staging"
+from shared.soul_format.layout import JOURNAL, STAGING
 
 
 class _Plan(BaseModel):
@@ -30,7 +29,7 @@ class _Plan(BaseModel):
 class Journal:
     def __init__(self, root: Path) -> None:
         self._root, self._staging = root, root / STAGING
-        self._path = self._staging / "journal.json"
+        self._path = root / JOURNAL
 
     def commit(
         self,
@@ -62,7 +61,7 @@ class Journal:
 
     def is_open(self) -> bool:
         """Whether a process died in the middle of a change."""
-        return bool(self._size(f"{STAGING}/{self._path.name}"))
+        return bool(self._size(JOURNAL))
 
     def settle(self) -> None:
         """Finish the change in the journal, or undo it. Safe to repeat."""

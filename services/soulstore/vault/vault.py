@@ -4,11 +4,10 @@ Each file has a verified copy, and that copy is what the bot runs on. A file tha
 changed is *disputed*: it is left as it is, while the copy goes on taking writes.
 """
 
-import fcntl
 import io
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any
@@ -17,28 +16,16 @@ from services.soulstore.vault.hashes import Hashes
 from services.soulstore.vault.journal import Journal, make_folder
 from shared.clock import Clock
 from shared.files import replace_file
-from shared.soul_format.layout import CORE, LEDGER, names_in
+from shared.soul_format.layout import CORE, LEDGER, VERIFIED, names_in
 from shared.soul_format.ledger import BROKEN, CARRY, BrokenLedger, Ledger
 from shared.soul_format.seals import EMPTY_LOG, Seal, extended, seal_of, seal_on_disk
 
-VERIFIED = ".verified"
 SEGMENT_ENTRIES = 1000
 _NOTHING: Mapping[str, Any] = MappingProxyType({})
 
 
 class Unverified(Exception):
     """Neither a file nor its copy is what the ledger says, so only the owner can settle it."""
-
-
-@contextmanager
-def locked(root: Path) -> Iterator[None]:
-    """Waits for any other process that is at work on the soul."""
-    descriptor = os.open(root, os.O_RDONLY)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(descriptor)
 
 
 def copy_of(name: str) -> str:

@@ -1,0 +1,1 @@
+"""Watches the other services: heartbeat, fatigue, anomalies, the kill switch and the schedule."""

@@ -1,0 +1,1 @@
+"""Guardian's rules. They do no I/O and read no clock, so a year runs in seconds."""

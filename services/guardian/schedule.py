@@ -1,0 +1,83 @@
+"""The bot's one clock. It fires each job once, across restarts and clock changes."""
+
+from contextlib import suppress
+from datetime import datetime, timedelta
+
+import structlog
+
+from services.guardian.herald import Herald
+from services.guardian.rules.timing import Job
+from shared.bus import REDIS_AWAY, Delivery, Transaction
+from shared.messages.guardian import JobDue
+from shared.messages.schedule import CancelJob, Once, SetJob, Task
+from shared.profile import Profile, read_profile
+from shared.runtime import Runtime
+from shared.streams import SOUL_CHORES
+from shared.tickets import Ticket, new_id, ticket_key
+
+log = structlog.get_logger()
+
+_LOOK_EVERY_SECONDS = 5
+_TASK_TIME = timedelta(hours=2)  # long enough to sit out a spell of RESTRICTED
+_BACKGROUND_SHARE = 0.2
+_FIRING_REMEMBERED = timedelta(days=3)
+
+
+class Schedule:
+    def __init__(self, runtime: Runtime, herald: Herald) -> None:
+        self._runtime, self._herald, self._jobs = runtime, herald, herald.records.jobs
+
+    async def on_set(self, order: SetJob, _: Delivery) -> None:
+        known = self._jobs.get(order.name)
+        if not known or known.order != order:
+            fired = known.fired if known else []
+            self._jobs[order.name] = Job(order=order, since=self._runtime.clock.now(), fired=fired)
+        await self._herald.announce()
+
+    async def on_cancel(self, order: CancelJob, _: Delivery) -> None:
+        self._jobs.pop(order.name, None)
+        await self._herald.announce()
+
+    async def run(self) -> None:
+        while True:
+            with suppress(*REDIS_AWAY):
+                await self._fire_what_is_due(await self._runtime.local_time())
+            await self._runtime.clock.sleep(_LOOK_EVERY_SECONDS)
+
+    async def _fire_what_is_due(self, local: datetime) -> None:
+        for job in list(self._jobs.values()):
+            standing, task = self._herald.standing(local), job.order.task
+            # Plain jobs, such as backups, matter most when something is wrong.
+            may = standing.starts_background(exploring=task.exploring) if task else True
+            if may and not standing.parked and (due := job.due(local)):
+                await self._fire(job, *due)
+                job.mark(due[0])
+                if isinstance(job.order.when, Once) and self._jobs.get(job.order.name) is job:
+                    del self._jobs[job.order.name]
+                await self._herald.announce()
+
+    async def _fire(self, job: Job, occurrence: str, due: datetime) -> None:
+        """Redis remembers the firing with the message itself, in case the records never do."""
+        bus, name, task = self._runtime.bus, job.order.name, job.order.task
+        fired = f"guardian:fired:{name}:{occurrence}"
+        if await bus.redis.get(fired):
+            return
+        async with bus.transaction() as transaction:
+            ticket = await self._open_ticket(task, transaction) if task else None
+            transaction.publish(SOUL_CHORES, JobDue(name=name, due=due, ticket=ticket))
+            transaction.redis.set(fired, "yes", ex=_FIRING_REMEMBERED)
+        log.info("job_due", name=name)
+
+    async def _open_ticket(self, task: Task, transaction: Transaction) -> str:
+        profile = await read_profile(self._runtime.bus.redis) or Profile()
+        ticket = Ticket(
+            id=new_id(),
+            person=task.person,
+            chat=task.chat,
+            purpose=task.purpose,
+            cap_usd=profile.budget(self._runtime.settings) * _BACKGROUND_SHARE,
+            deadline=self._runtime.clock.now() + _TASK_TIME,
+            background=True,
+        )
+        transaction.redis.set(ticket_key(ticket.id), ticket.model_dump_json(), ex=_TASK_TIME)
+        return ticket.id

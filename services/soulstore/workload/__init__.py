@@ -1,0 +1,1 @@
+"""Heartbeats, from a line in a log to a sentence in the prompt."""
