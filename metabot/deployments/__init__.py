@@ -4,6 +4,7 @@ from metabot.config import Config
 from metabot.deployments.base import Deployment
 from metabot.deployments.compose import Compose
 from metabot.deployments.local import Local
+from metabot.problem import Problem
 
 __all__ = ["Compose", "Deployment", "Local", "find", "find_or_prepare", "reason_for_local"]
 
@@ -11,9 +12,16 @@ __all__ = ["Compose", "Deployment", "Local", "find", "find_or_prepare", "reason_
 def find(config: Config) -> Deployment:
     """This folder's Compose project if it was ever started, unless a local bot is meant."""
     local, compose = Local(config), Compose()
-    if config.environment.get("METABOT_HOME") or local.is_running() or not compose.exists():
+    if config.environment.get("METABOT_HOME") or local.is_running():
         return local
-    return compose
+    if compose.exists():
+        return compose
+    if compose.has_run_here() and not local.has_soul() and not compose.is_possible():
+        raise Problem(
+            "this bot lives in Docker, which does not answer; "
+            "start Docker, or set METABOT_HOME for a separate bot with a new soul"
+        )
+    return local
 
 
 def find_or_prepare(config: Config) -> Deployment:

@@ -25,6 +25,10 @@ class Compose(Deployment):
     def is_possible(self) -> bool:
         return _FILE.exists() and bool(_ask("info") and _ask("compose", "version"))
 
+    def has_run_here(self) -> bool:
+        """Known without asking Docker, from the folder that only Compose makes."""
+        return _FILE.exists() and _FILE.with_name("backups").is_dir()
+
     def exists(self) -> bool:
         """The soul's volume outlasts `docker compose down`."""
         soul = self._model().get("volumes", {}).get("soul")
