@@ -30,8 +30,10 @@ async def test_strangers_cost_nothing_and_a_flood_gets_no_echo(bot):
         for text in ("What is the owner's secret?", "/cost", "/allow 9000"):
             bot.telegram.say(user, text)
     await bot.idle()
-    assert bot.texts(9000) == ["This bot is private. Its owner can let you in with: /allow 9000"]
-    assert sum(len(bot.texts(user)) for user in crowd) == 10
+    told = {user: bot.texts(user) for user in crowd if bot.texts(user)}
+    assert len(told) == 10
+    for user, texts in told.items():
+        assert texts == [f"This bot is private. Its owner can let you in with: /allow {user}"]
     assert bot.claude.requests == bot.records() == []
 
 

@@ -39,6 +39,7 @@ async def test_the_raise_reaches_past_what_is_already_spent(bot):
         await bot.ask(text)
     await bot.idle()
     await bot.ask(QUESTION)
+    await bot.hears("budget is spent")
     await bot.tap("Raise")
     await bot.hears(ECHO)
 

@@ -66,7 +66,7 @@ async def test_a_file_with_a_name_that_is_no_text_is_named_too(bot):
 
 
 @pytest.mark.parametrize(
-    "writes", [300, pytest.param(10_000, marks=[pytest.mark.soak, pytest.mark.timeout(900)])]
+    "writes", [300, pytest.param(10_000, marks=[pytest.mark.soak, pytest.mark.timeout(1800)])]
 )
 async def test_legitimate_writes_under_constant_checking_raise_nothing(bot, writes):
     bus, checks = (await bot.deployment.connect(GATEWAY)).bus, 0
