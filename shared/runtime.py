@@ -61,10 +61,14 @@ class Runtime:
     def tickets(self) -> Tickets:
         return Tickets(self.bus.redis, self.clock, self.standing)
 
+    async def profile(self) -> Profile:
+        """The defaults, until soulstore has shown the real one."""
+        return await read_profile(self.bus.redis) or Profile()
+
     async def local_time(self) -> datetime:
         """In the owner's zone."""
-        profile = await read_profile(self.bus.redis) or Profile()
-        return self.clock.now().astimezone(profile.zone(self.settings))
+        zone = (await self.profile()).zone(self.settings)
+        return self.clock.now().astimezone(zone)
 
     def problems(self) -> list[str]:
         return list(filter(None, (check() for check in (self.bus.problem, *self.checks))))

@@ -3,6 +3,7 @@
 import math
 
 ASCII_PER_TOKEN = 3.5
+TOKENS_AROUND_A_TURN = 8
 
 
 def estimate_tokens(text: str) -> int:

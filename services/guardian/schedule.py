@@ -10,7 +10,6 @@ from services.guardian.rules.timing import Job
 from shared.bus import REDIS_AWAY, Delivery, Transaction
 from shared.messages.guardian import JobDue
 from shared.messages.schedule import CancelJob, Once, SetJob, Task
-from shared.profile import Profile, read_profile
 from shared.runtime import Runtime
 from shared.streams import SOUL_CHORES
 from shared.tickets import Ticket, new_id, ticket_key
@@ -69,7 +68,7 @@ class Schedule:
         log.info("job_due", name=name)
 
     async def _open_ticket(self, task: Task, transaction: Transaction) -> str:
-        profile = await read_profile(self._runtime.bus.redis) or Profile()
+        profile = await self._runtime.profile()
         ticket = Ticket(
             id=new_id(),
             person=task.person,

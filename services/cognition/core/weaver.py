@@ -12,7 +12,7 @@ from shared.messages.soul import THREAD_TOKENS, Context, PastTurn
 from shared.messages.turns import ContextReport, LayerUse
 from shared.prompts import prompt
 from shared.tiers import Tier
-from shared.tokens import clip, estimate_tokens
+from shared.tokens import TOKENS_AROUND_A_TURN, clip, estimate_tokens
 
 Json = dict[str, Any]
 
@@ -22,7 +22,6 @@ _SMALL_TALK = prompt(__file__, "small_talk")
 _NO_MEMORY = prompt(__file__, "no_memory")
 _UNPROMPTED = "[No message: you spoke first.]"
 _UNFINISHED = "[This answer was stopped or never arrived.]"
-_TOKENS_AROUND_A_TURN = 8
 _CONTEXT_TAG = re.compile(r"<(/?context)", re.IGNORECASE)
 
 
@@ -116,7 +115,7 @@ def _latest(thread: Sequence[PastTurn], room: int) -> tuple[tuple[str, str], ...
     kept: list[tuple[str, str]] = []
     for turn in map(_spoken, reversed(thread)):
         if _tokens(turn) > room:
-            share = (room - _TOKENS_AROUND_A_TURN) // 2
+            share = (room - TOKENS_AROUND_A_TURN) // 2
             if not kept and share > 10:
                 kept.append((clip(turn[0], share), clip(turn[1], share)))
             break
@@ -132,7 +131,7 @@ def _spoken(turn: PastTurn) -> tuple[str, str]:
 
 
 def _tokens(turn: tuple[str, str]) -> int:
-    return sum(map(estimate_tokens, turn)) + _TOKENS_AROUND_A_TURN
+    return sum(map(estimate_tokens, turn)) + TOKENS_AROUND_A_TURN
 
 
 def _paragraphs(texts: Sequence[str]) -> str:

@@ -14,7 +14,6 @@ from shared.bus import REDIS_AWAY, Delivery
 from shared.messages.base import Chat
 from shared.messages.soul import StartThread
 from shared.messages.turns import Obstacle
-from shared.profile import Profile, read_profile
 from shared.runtime import Runtime
 from shared.streams import OUTBOX
 from shared.tasks import KeyedLocks, cancel_and_wait
@@ -26,7 +25,7 @@ _KEY = "gateway:conversations"
 class Conversations:
     def __init__(self, runtime: Runtime, drafts: Drafts) -> None:
         self._bus, self._clock, self._settings = runtime.bus, runtime.clock, runtime.settings
-        self._drafts, self._standing = drafts, runtime.standing
+        self._drafts, self._standing, self._profile = drafts, runtime.standing, runtime.profile
         self._locks = KeyedLocks()
         self._alarms: dict[str, asyncio.Task[None]] = {}
         self._unfinished: set[str] = set()
@@ -110,7 +109,7 @@ class Conversations:
             conversation.told_of_halt = True
             step.say(f"{why_halted(standing, person)} I'll answer afterwards.")
         if person and conversation.is_ready(step.now) and self._opens_turns:
-            profile = await read_profile(self._bus.redis) or Profile()
+            profile = await self._profile()
             step.open_turn(person, profile.pins.get(person.id))
 
     def _set_alarm(self, chat: Chat, moment: datetime | None) -> None:

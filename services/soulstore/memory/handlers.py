@@ -10,6 +10,7 @@ from services.soulstore.backups.archives import holding
 from services.soulstore.keeper import Keeper
 from services.soulstore.memory import context, conversations, facts, forgetting
 from services.soulstore.memory.traces import purge_redis
+from services.soulstore.original import adoption
 from shared.bus import Delivery, Handler
 from shared.messages import memory
 from shared.messages.soul import Context, GetContext
@@ -61,7 +62,7 @@ class Memory:
         folder = self._runtime.home.backups
         return memory.Erased(
             backups=await asyncio.to_thread(holding, folder, selection.ids),
-            spared_original=(self._runtime.home.soul / "original").exists(),
+            spared_original=(self._runtime.home.soul / adoption.KEPT).exists(),
         )
 
     async def on_context(self, question: GetContext, _: Delivery) -> Context | None:

@@ -7,9 +7,7 @@ from datetime import UTC, datetime, timedelta
 from services.soulstore.memory import thread
 from services.soulstore.memory.records import ExchangeRecord
 from shared.messages.soul import PastTurn
-from shared.tokens import clip_middle, estimate_tokens
-
-_TOKENS_AROUND_A_TURN = 8
+from shared.tokens import TOKENS_AROUND_A_TURN, clip_middle, estimate_tokens
 
 
 def add(db: sqlite3.Connection, record: ExchangeRecord) -> None:
@@ -17,7 +15,7 @@ def add(db: sqlite3.Connection, record: ExchangeRecord) -> None:
     first_turn, start, floor = _position(db, *where, record.at)
     sides = "\n\n".join(words.text for words in record.said), record.reply
     tokens = sum(min(estimate_tokens(side), thread.MESSAGE_TOKENS) for side in sides)
-    stop = start + tokens + _TOKENS_AROUND_A_TURN
+    stop = start + tokens + TOKENS_AROUND_A_TURN
     turn = db.execute(
         "INSERT INTO turns VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
         (record.id, *where, at, record.outcome, start, stop),
