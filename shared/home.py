@@ -28,6 +28,29 @@ class Home:
         return self.root / "guardian"
 
     @property
+    def evolver(self) -> Path:
+        return self.root / "evolver"
+
+    @property
+    def history(self) -> Path:
+        """The shell's history as one git bundle, which evolver replaces after each change."""
+        return self.evolver / "history.bundle"
+
+    @property
+    def incoming_history(self) -> Path:
+        """A bundle from a backup. Evolver takes it in place of its own history, and removes it."""
+        return self.evolver / "incoming.bundle"
+
+    @property
+    def sandbox(self) -> Path:
+        return self.root / "sandbox"
+
+    @property
+    def plugins(self) -> Path:
+        """The owner's own. In Compose, the host's `./my-plugins`."""
+        return self.root / "plugins"
+
+    @property
     def redis(self) -> Path:
         return self.root / "redis"
 

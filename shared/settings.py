@@ -95,6 +95,8 @@ class Settings(BaseModel, frozen=True, alias_generator=_variable, validate_by_na
     quiet_hours: Annotated[tuple[Hour, Hour], BeforeValidator(_from_to)] = (23, 7)
     metrics_port: Annotated[int, Field(ge=0, le=65535)] = 9464
 
+    evolution: Annotated[Literal["off", "approve", "auto"], BeforeValidator(str.lower)] = "approve"
+
     light_model: str = "claude-haiku-5-5"
     standard_model: str = "claude-sonnet-5-6"
     deep_model: str = "claude-opus-5-6"
@@ -110,6 +112,7 @@ class Settings(BaseModel, frozen=True, alias_generator=_variable, validate_by_na
     egress_url: Address = "http://egress:8080"
     egress_host: str = "127.0.0.1"  # the address that egress listens on, at `egress_url`'s port
     metrics_host: str = "127.0.0.1"
+    contained: bool = False  # Docker draws the walls, so Landlock need not
     instance: str = Field(default_factory=socket.gethostname)
 
     @classmethod

@@ -18,6 +18,8 @@ UIDS = {
     Service.EGRESS: 10004,
     Service.TERMINAL: 10005,
     Service.GUARDIAN: 10006,
+    Service.EVOLVER: 10007,
+    Service.SANDBOX: 0,
 }
 REDIS_UID = 999  # the official image's
 SOUL_READERS = 10100  # a group
@@ -26,7 +28,7 @@ SOUL_READERS = 10100  # a group
 def prepare_home(home: Home) -> None:
     """Safe to repeat: passwords are kept, and the ACLs follow the stream table."""
     home.root.mkdir(mode=0o700, parents=True, exist_ok=True)
-    for folder in (home.soul, home.egress, home.guardian, home.redis, home.keys):
+    for folder in (home.soul, home.egress, home.guardian, home.evolver, home.redis, home.keys):
         folder.mkdir(mode=0o750, exist_ok=True)
     home.backups.mkdir(mode=0o700, exist_ok=True)
     for service in Service:

@@ -9,6 +9,7 @@ from redis.asyncio import Redis
 from redis.exceptions import RedisError
 
 from shared.messages.base import Value
+from shared.releases import Release
 
 STANDING_KEY = "guardian:standing"
 
@@ -38,6 +39,9 @@ class Standing(Value):
     draining: bool = False  # a restart or a shutdown waits for the running turns
     parked: bool = False
     epoch: str = ""  # a service that sees this change restarts
+    release: Release | None = None  # None: the stock code
+    switching: str | None = None  # the worker whose turn it is to restart on it, or EVERY_WORKER
+    on_trial: bool = False  # gateway reports how its turns end
 
     @property
     def is_halted(self) -> bool:
@@ -79,8 +83,8 @@ class StandingWatch:
         """Without guardian people are answered and background work is off. Parked stays parked."""
         if self._posted and not self.guardian_is_silent:
             return self._posted.standing
-        parked = bool(self._posted and self._posted.standing.parked)
-        return Standing(level=Level.RESTRICTED, parked=parked)
+        last = self._posted.standing if self._posted else Standing()
+        return Standing(level=Level.RESTRICTED, parked=last.parked, release=last.release)
 
     @property
     def restart_is_due(self) -> bool:

@@ -6,9 +6,23 @@ A stream has one producer, so a message's sender is the stream that it came on.
 from dataclasses import dataclass
 from enum import StrEnum
 
-from shared.messages import backups, chat, guardian, integrity, memory, schedule, soul, spend, turns
+from shared.messages import (
+    backups,
+    chat,
+    evolution,
+    guardian,
+    integrity,
+    memory,
+    plugins,
+    sandbox,
+    schedule,
+    soul,
+    spend,
+    turns,
+)
 from shared.messages.base import Message, Notice
 from shared.profile import CHARACTER_KEY, PROFILE_KEY
+from shared.releases import RELEASE_KEYS, WORKERS_KEY
 from shared.standing import STANDING_KEY
 from shared.transit import files_of
 
@@ -19,6 +33,8 @@ class Service(StrEnum):
     SOULSTORE = "soulstore"
     EGRESS = "egress"
     GUARDIAN = "guardian"
+    EVOLVER = "evolver"
+    SANDBOX = "sandbox"
     TERMINAL = "terminal"  # `metabot chat`, which speaks as the owner
 
 
@@ -47,7 +63,7 @@ class Keys:
     taken: bool = False  # a reader deletes the key when it is done with it
 
 
-GATEWAY, COGNITION, SOULSTORE, EGRESS, GUARDIAN, TERMINAL = Service
+GATEWAY, COGNITION, SOULSTORE, EGRESS, GUARDIAN, EVOLVER, SANDBOX, TERMINAL = Service
 SERVERS = tuple(service for service in Service if service is not TERMINAL)
 
 UPDATES = Stream("updates", GATEWAY, GATEWAY, (chat.TelegramUpdate,))
@@ -108,6 +124,29 @@ SOUL_CHORES = Stream(
     (guardian.RecordHeartbeat, guardian.SetMood, guardian.SnapshotNow, guardian.JobDue),
     answered=True,
 )
+GOALS = Stream("goals", GATEWAY, EVOLVER, evolution.COMMANDS, answered=True)
+EVOLVER_NOTICES = Stream("evolver.notices", EVOLVER, GATEWAY, (Notice,))
+CLEARANCES = Stream(
+    "clearances",
+    EVOLVER,
+    GUARDIAN,
+    (evolution.AskLeave, evolution.HandBack, evolution.CheckIntegrity, evolution.OfferLine),
+    answered=True,
+)
+SOUL_EVOLUTIONS = Stream(
+    "soul.evolutions",
+    EVOLVER,
+    SOULSTORE,
+    (guardian.SnapshotNow, evolution.RecordEvolution),
+    answered=True,
+)
+COSTS = Stream("costs", EVOLVER, EGRESS, (evolution.ReportTicket,), answered=True)
+TEST_TURNS = Stream("test.turns", GUARDIAN, COGNITION, (turns.TakeTurn,), answered=True)
+TURN_RESULTS = Stream("turn.results", GATEWAY, GUARDIAN, (evolution.TurnEnded,), keep=200)
+JOBS = Stream("jobs", EVOLVER, SANDBOX, (sandbox.RunJob,), answered=True)
+PLUGIN_COMMANDS = Stream("plugin.commands", GATEWAY, SANDBOX, plugins.FROM_GATEWAY, answered=True)
+TOOL_CALLS = Stream("tool.calls", COGNITION, SANDBOX, plugins.FROM_COGNITION, answered=True)
+SANDBOX_NOTICES = Stream("sandbox.notices", SANDBOX, GATEWAY, (Notice,))
 PULSES = {
     service: Stream(
         f"pulse.{service}",
@@ -123,12 +162,17 @@ STREAMS = (*(value for value in globals().values() if isinstance(value, Stream))
 
 KEYS = (
     Keys("gateway:*", GATEWAY),
-    Keys("ticket:*", GATEWAY, (COGNITION, SOULSTORE, EGRESS)),
+    Keys("ticket:*", GATEWAY, (COGNITION, SOULSTORE, EGRESS, EVOLVER, SANDBOX)),
     Keys("ticket:*", GUARDIAN),
     Keys("guardian:*", GUARDIAN),
     Keys(STANDING_KEY, GUARDIAN, SERVERS),
     Keys(files_of(GUARDIAN), GUARDIAN, (GATEWAY,), taken=True),
     Keys(files_of(SOULSTORE), SOULSTORE, (GATEWAY,), taken=True),
+    Keys(files_of(EVOLVER), EVOLVER, (GATEWAY, SANDBOX), taken=True),
+    Keys(RELEASE_KEYS, EVOLVER, (COGNITION, SANDBOX)),
+    Keys(WORKERS_KEY, COGNITION, (GUARDIAN,), taken=True),
+    Keys(sandbox.CONFINEMENT_KEY, SANDBOX, (GUARDIAN,)),
+    Keys(plugins.PLUGINS_KEY, SANDBOX, (GATEWAY, COGNITION)),
     Keys(PROFILE_KEY, SOULSTORE, SERVERS),
     Keys(CHARACTER_KEY, SOULSTORE, (GATEWAY, COGNITION)),
 )

@@ -1,7 +1,10 @@
 """Files travel between services as Redis keys that expire."""
 
+import io
 import secrets
+from collections.abc import Mapping
 from datetime import timedelta
+from zipfile import ZIP_DEFLATED, ZipFile
 
 from redis.asyncio import Redis
 
@@ -27,3 +30,12 @@ async def put_file(redis: Redis, service: str, name: str, content: bytes) -> Att
 async def get_file(redis: Redis, attachment: Attachment) -> bytes | None:
     content = await redis.get(attachment.key) if attachment.key.startswith("file:") else None
     return content if isinstance(content, bytes) else None
+
+
+def zipped(files: Mapping[str, bytes]) -> bytes:
+    """Many files as one, by their relative paths."""
+    buffer = io.BytesIO()
+    with ZipFile(buffer, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return buffer.getvalue()

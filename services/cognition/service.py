@@ -7,10 +7,10 @@ import structlog
 
 from services.cognition.core.memory import Memory
 from services.cognition.core.memory_tools import RECALL, REMEMBER
-from services.cognition.model.client import Model
 from services.cognition.turn import Turn
 from shared.bus import Delivery, Transaction
 from shared.messages.turns import (
+    Answer,
     ContextReport,
     DescribeContext,
     ForTicket,
@@ -18,8 +18,9 @@ from shared.messages.turns import (
     TakeTurn,
     Unanswered,
 )
+from shared.model.client import Model
 from shared.runtime import Runtime
-from shared.streams import ANSWERS, TURNS
+from shared.streams import ANSWERS, TEST_TURNS, TURNS
 from shared.tickets import TicketClosed
 
 log = structlog.get_logger()
@@ -32,16 +33,19 @@ class Worker:
         self._runtime, self._model, self._memory = runtime, model, Memory(runtime)
 
     async def take_turn(self, order: TakeTurn, delivery: Delivery) -> None:
+        if outcome := await self.answer(order, delivery):
+            async with delivery.transaction() as transaction:
+                transaction.publish(ANSWERS, outcome)
+
+    async def answer(self, order: TakeTurn, _: Delivery) -> Answer | Unanswered | None:
         tickets = self._runtime.tickets
         if ticket := await tickets.get(order.ticket):
             turn = Turn(self._runtime, self._model, TOOLS, ticket, order)
             try:
-                outcome = await tickets.while_open(ticket.id, turn.take(self._memory))
+                return await tickets.while_open(ticket.id, turn.take(self._memory))
             except TicketClosed:
                 log.info("turn_withdrawn")
-                return
-            async with delivery.transaction() as transaction:
-                transaction.publish(ANSWERS, outcome)
+        return None
 
     async def describe(self, question: DescribeContext, _: Delivery) -> ContextReport | None:
         ticket = await self._runtime.tickets.get(question.ticket)
@@ -59,5 +63,6 @@ async def running(runtime: Runtime) -> AsyncIterator[None]:
         runtime.bus.subscribe(
             TURNS, worker.take_turn, worker.describe, farewell=_give_up, limit=limit
         )
+        runtime.bus.subscribe(TEST_TURNS, worker.answer)
         async with runtime.bus.consuming():
             yield

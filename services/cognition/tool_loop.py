@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from services.cognition.core.toolbox import Toolbox
 from services.cognition.core.weaver import Prompt
-from services.cognition.model.client import Model
-from services.cognition.model.failures import NoAnswer
-from services.cognition.model.reply import Json, Reply
 from shared.messages.turns import Obstacle
+from shared.model.client import Model
+from shared.model.failures import NoAnswer
+from shared.model.reply import Json, Reply
+from shared.model.toolbox import Toolbox
 from shared.tiers import Tier
 
 MOST_STEPS = 12

@@ -6,15 +6,15 @@ from collections.abc import Sequence
 import structlog
 
 from services.cognition.core.memory import Memory
-from services.cognition.core.toolbox import Tool, Toolbox
 from services.cognition.core.weaver import Weaver
-from services.cognition.model.client import Model
-from services.cognition.model.failures import NoAnswer
 from services.cognition.progress import ProgressReporter
 from services.cognition.routing.classifier import FALLBACK, classify
 from services.cognition.routing.rules import Undecided, route, without_signal
 from services.cognition.tool_loop import ToolLoop
 from shared.messages.turns import Answer, TakeTurn, Unanswered
+from shared.model.client import Model
+from shared.model.failures import NoAnswer
+from shared.model.toolbox import Tool, Toolbox
 from shared.runtime import Runtime
 from shared.tasks import side_task
 from shared.tickets import Ticket

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from shared.messages.base import Attachment, Message, Value
+from shared.releases import Instance
 
 Amount = Annotated[float, Field(ge=0, le=1e10)]
 
@@ -13,7 +14,7 @@ Amount = Annotated[float, Field(ge=0, le=1e10)]
 class Pulse(Message):
     """Its counts run from the start of the process, so a lost pulse loses nothing."""
 
-    instance: Annotated[str, Field(pattern=r"^[A-Za-z0-9_.-]{1,64}$")]
+    instance: Instance
     run: Annotated[str, Field(max_length=32)]  # new with each start
     busy_seconds: Amount
     wall_seconds: Amount

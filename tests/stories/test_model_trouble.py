@@ -3,7 +3,7 @@ import asyncio
 import pytest
 from pydantic import BaseModel
 
-from services.cognition.core.toolbox import Tool
+from shared.model.toolbox import Tool
 from tests.bench.bot import GUEST, OWNER
 from tests.bench.claude import Break, Call, Fail, Say
 from tests.bench.waiting import until
@@ -26,7 +26,7 @@ async def test_whatever_may_pass_is_tried_again_and_leaves_no_trace(bot, monkeyp
 
 
 async def test_a_stream_that_stalls_is_tried_again(unstarted, monkeypatch):
-    monkeypatch.setattr("services.cognition.model.client.SILENCE_SECONDS", 1)
+    monkeypatch.setattr("shared.model.client.SILENCE_SECONDS", 1)
     await unstarted.start()
     unstarted.claude.script(Break("stall"))
     assert await unstarted.ask(QUESTION) == ECHO

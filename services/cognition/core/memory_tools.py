@@ -6,8 +6,8 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from services.cognition.core.recollection import describe
-from services.cognition.core.toolbox import Tool, ToolFailed
 from shared.messages.memory import Kept, Note, Recall, Recalled
+from shared.model.toolbox import Tool, ToolFailed
 from shared.prompts import prompt
 from shared.runtime import Runtime
 from shared.streams import SOUL_REQUESTS

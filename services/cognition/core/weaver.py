@@ -4,17 +4,15 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Any
 
 from services.cognition.core import layers
 from shared.messages.base import Person
 from shared.messages.soul import THREAD_TOKENS, Context, PastTurn
 from shared.messages.turns import ContextReport, LayerUse
+from shared.model.reply import Json
 from shared.prompts import prompt
 from shared.tiers import Tier
 from shared.tokens import TOKENS_AROUND_A_TURN, clip, estimate_tokens
-
-Json = dict[str, Any]
 
 LIGHT_TOKENS = 800
 _PERSONA = prompt(__file__, "persona")

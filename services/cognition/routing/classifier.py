@@ -3,8 +3,8 @@
 import asyncio
 import json
 
-from services.cognition.model.client import Model
-from services.cognition.model.failures import NoAnswer, Transient
+from shared.model.client import Model
+from shared.model.failures import NoAnswer, Transient
 from shared.prompts import prompt
 from shared.tickets import Ticket
 from shared.tiers import Route, Tier

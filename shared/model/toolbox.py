@@ -9,13 +9,13 @@ import structlog
 from pydantic import BaseModel, ValidationError
 
 from shared.bus import NoReply
+from shared.model.reply import Json
 from shared.runtime import Runtime
 from shared.tickets import Ticket
 from shared.tokens import clip
 
 log = structlog.get_logger()
 
-Json = dict[str, Any]
 RESULT_TOKENS = 9000
 
 

@@ -7,10 +7,10 @@ import anthropic
 import httpx2
 import structlog
 
-from services.cognition.model.failures import NoAnswer, Transient, failure
-from services.cognition.model.reply import Json, Reply
 from shared.messages.spend import CALL_HEADER
 from shared.messages.turns import Obstacle
+from shared.model.failures import NoAnswer, Transient, failure
+from shared.model.reply import Json, Reply
 from shared.runtime import Runtime
 from shared.tickets import Ticket
 from shared.tiers import Tier

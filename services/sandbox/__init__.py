@@ -1,0 +1,1 @@
+"""Runs model-written commands, plugins and evolution's gates, each as a confined job."""
