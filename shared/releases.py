@@ -1,5 +1,6 @@
 """Evolved code on its way to the workers. Evolver stores it, and guardian says which one runs."""
 
+import re
 from typing import Annotated
 
 from pydantic import Field
@@ -9,9 +10,15 @@ from shared.shell import is_evolvable
 
 RELEASE_KEYS = "release:*"
 WORKERS_KEY = "cognition:workers"  # a hash of `WorkerReport`s by instance, which guardian empties
+WIPE_MARK_KEY = "cognition:mark"  # by which a launcher knows that a wipe ended its worker
 EVERY_WORKER = "*"
 
 Instance = Annotated[str, Field(pattern=r"^[A-Za-z0-9_.-]{1,64}$")]
+
+
+def instance_name(setting: str) -> Instance:
+    """As guardian knows it."""
+    return re.sub(r"[^A-Za-z0-9_.-]", "_", setting)[:64]
 
 
 class Release(Value):
@@ -55,3 +62,12 @@ class WorkerReport(Value):
     declined: str | None = None  # a `Release.code` that this launcher cannot or will not run
     death: Death | None = None  # the latest, until a worker has run steadily or on other code
     leaving: bool = False
+
+    @property
+    def name(self) -> str:
+        return display_name("cognition", self.instance)
+
+
+def display_name(service: str, instance: str) -> str:
+    """A worker's container is known by its host name."""
+    return instance if instance.startswith(service) else f"{service} {instance}"

@@ -22,7 +22,7 @@ from shared.messages import (
 )
 from shared.messages.base import Message, Notice
 from shared.profile import CHARACTER_KEY, PROFILE_KEY
-from shared.releases import RELEASE_KEYS, WORKERS_KEY
+from shared.releases import RELEASE_KEYS, WIPE_MARK_KEY, WORKERS_KEY
 from shared.standing import STANDING_KEY
 from shared.transit import files_of
 
@@ -130,7 +130,13 @@ CLEARANCES = Stream(
     "clearances",
     EVOLVER,
     GUARDIAN,
-    (evolution.AskLeave, evolution.HandBack, evolution.CheckIntegrity, evolution.OfferLine),
+    (
+        evolution.AskLeave,
+        evolution.HandBack,
+        evolution.CountFailure,
+        evolution.CheckIntegrity,
+        evolution.OfferLine,
+    ),
     answered=True,
 )
 SOUL_EVOLUTIONS = Stream(
@@ -144,6 +150,7 @@ COSTS = Stream("costs", EVOLVER, EGRESS, (evolution.ReportTicket,), answered=Tru
 TEST_TURNS = Stream("test.turns", GUARDIAN, COGNITION, (turns.TakeTurn,), answered=True)
 TURN_RESULTS = Stream("turn.results", GATEWAY, GUARDIAN, (evolution.TurnEnded,), keep=200)
 JOBS = Stream("jobs", EVOLVER, SANDBOX, (sandbox.RunJob,), answered=True)
+PLUGIN_QUEUE = Stream("plugin.queue", GATEWAY, GATEWAY, plugins.FROM_GATEWAY)
 PLUGIN_COMMANDS = Stream("plugin.commands", GATEWAY, SANDBOX, plugins.FROM_GATEWAY, answered=True)
 TOOL_CALLS = Stream("tool.calls", COGNITION, SANDBOX, plugins.FROM_COGNITION, answered=True)
 SANDBOX_NOTICES = Stream("sandbox.notices", SANDBOX, GATEWAY, (Notice,))
@@ -170,8 +177,9 @@ KEYS = (
     Keys(files_of(SOULSTORE), SOULSTORE, (GATEWAY,), taken=True),
     Keys(files_of(EVOLVER), EVOLVER, (GATEWAY, SANDBOX), taken=True),
     Keys(RELEASE_KEYS, EVOLVER, (COGNITION, SANDBOX)),
+    Keys(WIPE_MARK_KEY, COGNITION),
     Keys(WORKERS_KEY, COGNITION, (GUARDIAN,), taken=True),
-    Keys(sandbox.CONFINEMENT_KEY, SANDBOX, (GUARDIAN,)),
+    Keys(sandbox.CONFINEMENT_KEY, SANDBOX, (GUARDIAN, EVOLVER)),
     Keys(plugins.PLUGINS_KEY, SANDBOX, (GATEWAY, COGNITION)),
     Keys(PROFILE_KEY, SOULSTORE, SERVERS),
     Keys(CHARACTER_KEY, SOULSTORE, (GATEWAY, COGNITION)),

@@ -17,6 +17,7 @@ from shared.tasks import side_task
 
 T = TypeVar("T")
 WATCH_SECONDS = 0.25
+EVOLUTION, TEST_TURN = "evolution", "test turn"  # the purposes that are no person's
 
 
 class TicketClosed(Exception):
@@ -33,10 +34,16 @@ class Ticket(Value):
     follows: str | None = None  # the record that soulstore must have before it serves context
     quotes_others: bool = False  # the turn holds words that are not the person's own
     background: bool = False  # guardian opened it, and may suspend it
+    release: str | None = None  # the evolved code that was live when it was opened
 
     @property
     def scope(self) -> str:
         return self.chat.scope(self.person)
+
+    @property
+    def worker(self) -> str:
+        """As the soul's ledger names it."""
+        return f"cognition@{self.release or 'stock'}"
 
 
 def new_id() -> str:

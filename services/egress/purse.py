@@ -11,7 +11,9 @@ from services.egress.budget import Budget
 from services.egress.day import Line
 from services.egress.errors import Failure, Refused
 from services.egress.prices import Tokens
+from shared.bus import Delivery
 from shared.clock import Clock
+from shared.messages.evolution import ReportTicket, TicketCost
 from shared.messages.spend import Refusal
 from shared.tickets import Ticket
 
@@ -78,6 +80,12 @@ class Purse:
                 self._budget.note_spending()
         self._serve_the_queue()
 
+    async def on_report(self, question: ReportTicket, _: Delivery) -> TicketCost:
+        return TicketCost(usd=self._spent_on(question.ticket))
+
+    def _spent_on(self, ticket_id: str) -> float:
+        return self._turns[ticket_id][1] if ticket_id in self._turns else 0
+
     def _serve_the_queue(self) -> None:
         today, queued = self._budget.today(), False
         for claim, decision in list(self._waiting.items()):
@@ -97,10 +105,9 @@ class Purse:
         held = self._reserved.items()
         for_the_day = sum(each.usd for _, each in held if each.day == today)
         for_the_turn = sum(each.usd for claim, each in held if claim.ticket.id == ticket.id)
-        _, spent = self._turns.get(ticket.id, (ticket, 0))
         return (
             Funds(self._budget.left(today), for_the_day),
-            Funds(ticket.cap_usd - spent, for_the_turn),
+            Funds(ticket.cap_usd - self._spent_on(ticket.id), for_the_turn),
         )
 
     def _charge_turn(self, ticket: Ticket, usd: float) -> None:

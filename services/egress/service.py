@@ -16,7 +16,7 @@ from services.egress.purse import Purse
 from services.egress.upstream import Upstream
 from shared.runtime import CannotStart, Runtime
 from shared.settings import Settings
-from shared.streams import SPEND_COMMANDS
+from shared.streams import COSTS, SPEND_COMMANDS
 from shared.tiers import Tier
 
 log = structlog.get_logger()
@@ -32,6 +32,7 @@ async def running(runtime: Runtime) -> AsyncIterator[None]:
         runtime.pulser.spent = budget.spent_today
         purse = Purse(runtime.clock, books, budget)
         runtime.bus.subscribe(SPEND_COMMANDS, budget.obey, limit=1)  # in the order that they came
+        runtime.bus.subscribe(COSTS, purse.on_report)
         async with (
             runtime.background(budget.keep_watch()),
             runtime.bus.consuming(),

@@ -7,7 +7,7 @@ from shared.bus import TryLater
 from shared.messages.base import Chat
 from shared.messages.chat import Outgoing
 
-Send = Callable[[], Awaitable[None]]
+Send = Callable[[], Awaitable[object]]
 
 
 class Undeliverable(Exception):

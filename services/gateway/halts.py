@@ -14,4 +14,4 @@ def why_halted(standing: Standing, person: Person) -> str:
         return "I have to stand still for now."
     if standing.parked:
         return "I am shut down until /restart."
-    return "I am in EMERGENCY, and take only /status, /restart and /shutdown."
+    return "I am in EMERGENCY, and take only /status, /rollback, /restart and /shutdown."

@@ -36,7 +36,9 @@ class Notices:
             chat=chat,
             text=notice.text,
             buttons=notice.buttons,
-            record=record,
+            attachment=notice.attachment,
+            board=notice.board,
+            record=None if notice.board else record,
             silent=self._runtime.standing.current.quiet,
         )
         async with delivery.transaction() as transaction:

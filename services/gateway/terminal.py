@@ -27,13 +27,16 @@ class TerminalChannel:
         shown = Shown(
             text=message.text,
             markdown=message.markdown,
+            draft=bool(message.board),
             buttons=message.buttons,
-            settles=message.record is None or bool(message.record.said),
+            settles=bool(message.record.said) if message.record else not message.board,
         )
         return [partial(self._bus.publish, SCREEN, shown)]
 
     async def send_file(self, chat: Chat, name: str, content: bytes) -> None:
-        await self._bus.publish(SCREEN, Shown(text=f"A terminal cannot be sent {name}."))
+        is_readable = name.endswith(".diff")
+        text = content.decode() if is_readable else f"A terminal cannot be sent {name}."
+        await self._bus.publish(SCREEN, Shown(text=text))
 
     async def draft(self, chat: Chat, draft: int, markdown: str) -> bool:
         await self._bus.publish(SCREEN, Shown(text=markdown[-4000:], markdown=True, draft=True))

@@ -1,1 +1,1 @@
-"""Watches the other services: heartbeat, fatigue, anomalies, the kill switch and the schedule."""
+"""Watches the other services: heartbeat, kill switch, circuit breaker, probation and schedule."""

@@ -1,4 +1,4 @@
-"""The owner's orders: pause, resume, restart and shut down."""
+"""The owner's orders: pause, resume, roll back, restart and shut down."""
 
 import asyncio
 from contextlib import suppress
@@ -6,6 +6,7 @@ from contextlib import suppress
 import structlog
 
 from services.guardian.herald import Herald
+from services.guardian.rollout import Rollout
 from services.guardian.rules.roll import Roll
 from shared.bus import REDIS_AWAY, Delivery, NoReply
 from shared.messages.guardian import Acknowledged, Control, SnapshotNow
@@ -20,9 +21,9 @@ _ORDERS_REMEMBERED = 20
 
 
 class Controls:
-    def __init__(self, runtime: Runtime, roll: Roll, herald: Herald) -> None:
+    def __init__(self, runtime: Runtime, roll: Roll, herald: Herald, rollout: Rollout) -> None:
         self._bus, self._roll, self._herald = runtime.bus, roll, herald
-        self._records = herald.records
+        self._records, self._rollout = herald.records, rollout
         self._ordered = asyncio.Event()
         if self._records.under_way:
             self._ordered.set()
@@ -44,6 +45,8 @@ class Controls:
                 records.ledger_doubted = False
                 switch.resume(self._roll.largest_rss_mb)
                 text = self._herald.level_report()
+            case "rollback":
+                text = self._rollout.roll_back("you asked for it")
             case order:
                 if records.under_way != order:
                     records.under_way = order

@@ -8,6 +8,7 @@ from datetime import datetime
 import structlog
 
 from services.guardian.records import RecordBook
+from services.guardian.rules.crew import Crew
 from services.guardian.rules.lifecycle import MOODS
 from shared.bus import REDIS_AWAY
 from shared.messages.base import Notice
@@ -22,7 +23,7 @@ log = structlog.get_logger()
 _EFFECTS = {
     Level.NORMAL: "Everything runs.",
     Level.RESTRICTED: "I still answer, but background work is off.",
-    Level.EMERGENCY: "Only /status, /restart and /shutdown work. Other messages wait.",
+    Level.EMERGENCY: "Only /status, /rollback, /restart and /shutdown work. Other messages wait.",
 }
 
 
@@ -34,6 +35,7 @@ class Herald:
         self._level = Level.NORMAL if book.was_damaged else condition.switch.level
         self._state = condition.state
         self._posted: Standing | None = None
+        self.crew = Crew()
         self.woke = asyncio.Event()
 
     def standing(self, local: datetime) -> Standing:
@@ -45,6 +47,9 @@ class Herald:
             draining=bool(records.under_way or records.is_coming_back),
             parked=records.parked,
             epoch=records.epoch,
+            release=records.releases.live,
+            switching=self.crew.switching,
+            on_trial=records.releases.trial is not None,
         )
 
     def tell(self, text: str) -> None:

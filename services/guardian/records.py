@@ -6,7 +6,9 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from services.guardian.rules.breaker import Breaker
 from services.guardian.rules.condition import Condition
+from services.guardian.rules.probation import Releases
 from services.guardian.rules.timing import Job
 from shared.files import replace_file
 from shared.messages.base import Notice
@@ -25,6 +27,9 @@ class Records(BaseModel):
     version: Literal[1] = 1
     condition: Condition = Condition()
     jobs: dict[str, Job] = {}
+    breaker: Breaker = Breaker()
+    releases: Releases = Releases()
+    evolution_ticket: str | None = None
     ledger: Witnessed | None = None
     ledger_doubted: bool = False  # it was rewritten, and the owner has not said /resume since
     mismatches: set[str] = set()  # those that have been counted

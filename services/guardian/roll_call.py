@@ -5,23 +5,27 @@ import itertools
 import re
 
 from services.guardian.herald import Herald
+from services.guardian.rollout import Rollout
 from services.guardian.rules.roll import Roll
 from shared.bus import Delivery
 from shared.messages.guardian import ModelOverloaded, Pulse
 from shared.runtime import Runtime
+from shared.streams import COGNITION
 
 _STALE_SECONDS = 30  # what queued while guardian was down says nothing about now
 
 
 class RollCall:
-    def __init__(self, runtime: Runtime, roll: Roll, herald: Herald) -> None:
+    def __init__(self, runtime: Runtime, roll: Roll, herald: Herald, rollout: Rollout) -> None:
         self._runtime, self._roll, self._herald = runtime, roll, herald
-        self._condition = herald.records.condition
+        self._condition, self._rollout = herald.records.condition, rollout
 
     async def on_pulse(self, pulse: Pulse, delivery: Delivery) -> None:
         if delivery.age > _STALE_SECONDS:
             return
         service, condition = delivery.stream.producer, self._condition
+        if service is COGNITION:
+            pulse = self._rollout.as_measured(pulse)
         before = condition.switch.level, condition.state
         if self._roll.hear(service, pulse):
             condition.hear_a_person(self._runtime.clock.now())

@@ -77,6 +77,7 @@ class Schedule:
             cap_usd=profile.budget(self._runtime.settings) * _BACKGROUND_SHARE,
             deadline=self._runtime.clock.now() + _TASK_TIME,
             background=True,
+            release=live.id if (live := self._herald.records.releases.live) else None,
         )
         transaction.redis.set(ticket_key(ticket.id), ticket.model_dump_json(), ex=_TASK_TIME)
         return ticket.id

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from statistics import fmean
 
+from services.guardian.clearance import Clearance
 from services.guardian.heartbeat import Heartbeat
 from services.guardian.herald import Herald
 from services.guardian.rules.kill_switch import CLEAN_BEATS
@@ -12,6 +13,7 @@ from services.guardian.rules.roll import Instance, Roll
 from services.guardian.witness import Witness
 from shared.bus import Delivery
 from shared.messages.guardian import Acknowledged, GetStatus
+from shared.messages.sandbox import why_unconfined
 from shared.runtime import Runtime
 from shared.soul_format.workload import label, percentile
 from shared.standing import Level
@@ -38,6 +40,7 @@ class Status:
     herald: Herald
     heartbeat: Heartbeat
     witness: Witness
+    clearance: Clearance
 
     async def on_question(self, _: GetStatus, delivery: Delivery) -> Acknowledged:
         queues = await measure_queues(self.runtime)
@@ -45,6 +48,7 @@ class Status:
         local = await self.runtime.local_time()
         sections = [
             self._safety(),
+            await self._code(local),
             self._workload(local),
             self._services(),
             self._work(queues, local),
@@ -67,6 +71,17 @@ class Status:
         if records.ledger_doubted:
             damage = f"its ledger was rewritten (/resume accepts that); {damage}".removesuffix("; ")
         return [*lines, f"Soul: {damage or 'intact'}"]
+
+    async def _code(self, local: datetime) -> list[str]:
+        releases = self.herald.records.releases
+        live, trial = releases.live, releases.trial
+        code = f"evolution {live.evolution} ({live.id})" if live else "as installed"
+        lines = [f"Code: {code}" + ", on probation" * bool(trial and trial.on_probation)]
+        if objection := self.clearance.breaker_objection(local):
+            lines.append(f"Circuit breaker: {objection}")
+        if unconfined := await why_unconfined(self.runtime.bus.redis):
+            lines.append(f"Evolution and plugins are off: {unconfined}")
+        return lines
 
     def _workload(self, local: datetime) -> list[str]:
         standing = self.herald.standing(local)

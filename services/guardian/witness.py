@@ -11,7 +11,9 @@ import structlog
 
 from services.guardian.herald import Herald
 from services.guardian.records import Witnessed
+from shared.bus import Delivery
 from shared.files import locked
+from shared.messages.evolution import CheckIntegrity, Integrity, LedgerMark
 from shared.runtime import Runtime
 from shared.soul_format.audit import change_in
 from shared.soul_format.layout import JOURNAL, LEDGER, Stamp, names_in, stamp_of
@@ -47,6 +49,14 @@ class Inspector:
             found += filter(None, (self._mismatch(name, ledger) for name in names))
         seen = Witnessed(segment=ledger.segment, seq=ledger.seq, head=ledger.head)
         return seen if ledger.seq else last, found
+
+    def disputed_since(self, mark: LedgerMark) -> set[str]:
+        """The files that soulstore found changed after `mark`, even if they are settled by now."""
+        ledger = Ledger(self._root / LEDGER)
+        with locked(self._root, fcntl.LOCK_SH):
+            later = [path for path in ledger.segments() if int(path.stem) >= mark.segment]
+            entries = (each for path in later for each in ledger.replay(path, trust_start=True))
+            return {name for each in entries if each.seq > mark.seq for name in each.disputes or ()}
 
     def _follow_ledger(self, last: Witnessed | None) -> tuple[Ledger, list[Mismatch]]:
         if last:
@@ -92,11 +102,27 @@ class Witness:
             await self._herald.woke.wait()
             self._herald.woke.clear()
 
-    async def check(self) -> None:
+    async def on_gate(self, question: CheckIntegrity, _: Delivery) -> Integrity:
+        """Evolution's integrity gate."""
+        if not await self.check():
+            await self.check()  # a write that was cut off is excused only once
+        records = self._herald.records
+        found = [each.text for each in self.mismatches]
+        if records.ledger_doubted:
+            found.append("the ledger was rewritten")
+        if question.since and not found:
+            settled = await asyncio.to_thread(self._inspector.disputed_since, question.since)
+            found += (f"{name} was changed from outside" for name in sorted(settled))
+        if found or not records.ledger:
+            return Integrity(objection="; ".join(found[:3]) or "the soul has no ledger")
+        return Integrity(mark=LedgerMark(segment=records.ledger.segment, seq=records.ledger.seq))
+
+    async def check(self) -> bool:
+        """False if the soul could not be judged this time."""
         records = self._herald.records
         async with self._lock:
             if not (result := await asyncio.to_thread(self._inspector.inspect, records.ledger)):
-                return
+                return False
             records.ledger, self.mismatches = result
             if any(each.id.startswith(f"{LEDGER}:") for each in self.mismatches):
                 records.ledger_doubted = True
@@ -109,3 +135,4 @@ class Witness:
             listed = "; ".join(untold[:_NAMED_AT_MOST]) + "; …" * (len(untold) > _NAMED_AT_MOST)
             self._herald.tell(f"Guardian finds my soul changed from outside: {listed}. See /soul.")
         await self._herald.announce()
+        return True

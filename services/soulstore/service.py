@@ -8,11 +8,13 @@ from services.soulstore.chores import Chores
 from services.soulstore.integrity.handlers import Integrity
 from services.soulstore.keeper import Keeper
 from services.soulstore.memory.handlers import Memory
+from services.soulstore.narrative import record_evolution
 from services.soulstore.profile_changes import ProfileChange, change_profile
 from shared.bus import Delivery
+from shared.messages.evolution import RecordEvolution
 from shared.messages.soul import Done
 from shared.runtime import Runtime
-from shared.streams import SOUL_CHORES, SOUL_COMMANDS, SOUL_REQUESTS
+from shared.streams import SOUL_CHORES, SOUL_COMMANDS, SOUL_EVOLUTIONS, SOUL_REQUESTS
 
 
 @asynccontextmanager
@@ -28,11 +30,15 @@ async def running(runtime: Runtime) -> AsyncIterator[None]:
             await keeper.publish()
             return Done()
 
+        async def on_evolution(report: RecordEvolution, _: Delivery) -> None:
+            await keeper.write(record_evolution, report)
+
         commands = (on_profile_change, *memory.commands, *integrity.commands, *backups.commands)
         runtime.bus.subscribe(SOUL_COMMANDS, *commands)
         runtime.bus.subscribe(SOUL_REQUESTS, *memory.requests)
         chores = Chores(runtime, keeper, backups)
         runtime.bus.subscribe(SOUL_CHORES, *chores.handlers)
+        runtime.bus.subscribe(SOUL_EVOLUTIONS, chores.on_snapshot, on_evolution)
         await chores.start()
         async with (
             runtime.bus.consuming(),

@@ -117,6 +117,8 @@ class Notice(Message):
     text: Text
     buttons: tuple[Button, ...] = ()
     remembered_as: str = ""  # in the thread, if not as its text
+    attachment: Attachment | None = None
+    board: str | None = None  # it replaces the last notice of this board, and is not remembered
 
     @property
     def lane(self) -> str:

@@ -44,4 +44,5 @@ class Outgoing(InChat):
     buttons: tuple[Button, ...] = ()
     silent: bool = False  # it arrives without a sound
     attachment: Attachment | None = None  # sent after the text
+    board: str | None = None  # it takes the place of the last message of this board
     record: Exchange | None = None  # once delivered, it goes to the soul and ends its turn

@@ -3,10 +3,11 @@
 from datetime import datetime
 
 from shared.messages.base import Attachment, Button, Message, Text, Value
+from shared.messages.turns import Obstacle
 from shared.releases import Release
 
 # The verbs of the buttons that evolver asks for.
-APPROVE, REJECT, DROP_GOAL = "approve", "reject", "dropgoal"
+APPROVE, REJECT, DROP_GOAL, OLDER = "approve", "reject", "dropgoal", "evolutions"
 GOAL_CHARACTERS = 4000
 
 
@@ -70,10 +71,13 @@ class Leave(Value):
 
 
 class HandBack(ToGuardian):
-    """Closes the ticket. Answered with `Done`."""
+    """Closes the ticket."""
+
+
+class CountFailure(ToGuardian):
+    """For the circuit breaker. Answered with `Done`."""
 
     evolution: str  # one that is reported twice counts once
-    failed: bool
 
 
 class LedgerMark(Value):
@@ -111,7 +115,7 @@ class TurnEnded(Message):
     """From gateway, while a release is on trial."""
 
     release: str
-    failure: str | None
+    obstacle: Obstacle | None
 
 
 class ReportTicket(Message):
@@ -127,7 +131,6 @@ class TicketCost(Value):
 class RecordEvolution(Message):
     """For the narrative."""
 
-    id: str
     at: datetime
     summary: Text
     significance: int

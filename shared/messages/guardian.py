@@ -38,7 +38,7 @@ class Control(Message):
     """The owner's word. Answered with `Acknowledged`."""
 
     id: str
-    order: Literal["pause", "resume", "restart", "shutdown"]
+    order: Literal["pause", "resume", "restart", "shutdown", "rollback"]
 
     @property
     def lane(self) -> str:

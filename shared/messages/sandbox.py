@@ -3,10 +3,16 @@
 from typing import Annotated, Literal
 
 from pydantic import Field
+from redis.asyncio import Redis
 
 from shared.messages.base import Attachment, Message, Text, Value
 
 CONFINEMENT_KEY = "sandbox:confinement"  # empty if jobs can be confined; else why they cannot
+
+
+async def why_unconfined(redis: Redis) -> str:
+    stored = await redis.get(CONFINEMENT_KEY)
+    return stored.decode() if isinstance(stored, bytes) else ""
 
 
 class RunJob(Message):

@@ -48,6 +48,7 @@ class Claude:
         self.context_limit = 1_000_000  # tokens
         self.cache = PromptCache(now=(lambda: clock.now().timestamp()) if clock else time.monotonic)
         self.steps: deque[Step] = deque()  # scripted and not yet used
+        self.coding: deque[Step] = deque()  # the same for evolution's agent, so chat can go on
         self._notary = Notary()
         self._paused_texts: set[str] = set()
         self._ids = itertools.count(1)
@@ -61,9 +62,14 @@ class Claude:
     def script(self, *steps: Step) -> None:
         self.steps.extend(steps)
 
+    def code(self, *steps: Step) -> None:
+        self.coding.extend(steps)
+
     @property
     def answers(self) -> list[Request]:
-        return [request for request in self.requests if not request.is_classifier]
+        return [
+            request for request in self.requests if not (request.is_classifier or request.is_coding)
+        ]
 
     @property
     def refused(self) -> list[Request]:
@@ -116,6 +122,8 @@ class Claude:
             if verdict is None:
                 verdict = minimal(output.get("schema", {}), "text")
             return verdict if isinstance(verdict, Step) else Say(json.dumps(verdict))
+        if request.is_coding:
+            return self.coding.popleft() if self.coding else Say("That is all that I can do.")
         if self.steps:
             return self.steps.popleft()
         step = self.always(request) if callable(self.always) else self.always

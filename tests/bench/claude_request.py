@@ -27,6 +27,10 @@ class Request:
         return output_format(self.body) is not None
 
     @property
+    def is_coding(self) -> bool:
+        return "changing your own code" in self.system
+
+    @property
     def text(self) -> str:
         """Every string in the body."""
         return "\n".join(_strings(self.body))

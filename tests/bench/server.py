@@ -22,7 +22,7 @@ PORTS = {"telegram": 8081, "claude": 8082, "control": 8083}
 _STEPS = {"say": Say, "call": Call, "fail": Fail, "break": Break}
 _TELEGRAM_ACTIONS = (
     "say", "edit", "tap", "press", "stop_generation", "repeat_last_update", "push_raw", "group",
-    "topic", "texts", "drafts", "buttons", "flood", "fail", "block", "heal",
+    "topic", "texts", "drafts", "buttons", "flood", "documents", "fail", "block", "heal",
 )  # fmt: skip
 
 
@@ -41,6 +41,7 @@ class Control:
             "answers": lambda: [_describe(request) for request in claude.answers],
             "refused": self._refused,
             "script": lambda steps: claude.script(*map(self._step, steps)),
+            "code": lambda steps: claude.code(*map(self._step, steps)),
             "always": lambda step: setattr(claude, "always", step and self._step(step)),
             "release": self._release,
         }
@@ -79,8 +80,10 @@ def _describe(request: Request) -> Json:
     return dataclasses.asdict(request) | derived
 
 
-def _plain(record: Any) -> Json:
-    return dataclasses.asdict(record)
+def _plain(record: Any) -> Json | str:
+    return (
+        record.decode(errors="replace") if isinstance(record, bytes) else dataclasses.asdict(record)
+    )
 
 
 async def run(host: str, ports: dict[str, int]) -> None:

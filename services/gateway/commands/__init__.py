@@ -5,18 +5,30 @@ from services.gateway.commands import (
     backups,
     confirmation,
     conversation,
+    evolution,
     guests,
     identity,
     memory,
     money,
+    plugins,
     routing,
     safety,
 )
 from services.gateway.commands.command import Call, Command, Handler
+from shared.messages.plugins import Catalog
+
+
+def every_command(catalog: Catalog) -> dict[str, Command]:
+    """By name: the built-in ones, then those of plugins."""
+    commands = {command.name: command for command in COMMANDS}
+    for command in plugins.offered(catalog):
+        commands.setdefault(command.name, command)
+    return commands
 
 
 async def show_help(call: Call) -> str:
-    listed = (command for command in COMMANDS if command.is_open_to(call.person))
+    commands = every_command(await call.desk.plugins.refresh()).values()
+    listed = (command for command in commands if command.is_open_to(call.person))
     lines = "\n".join(f"/{command.name} — {command.summary}" for command in listed)
     return (
         f"Just write to me. Begin with ~ for the deep model, or with ? for the standard one.\n\n"
@@ -44,6 +56,8 @@ COMMANDS = (
     Command("allow", guests.allow, "List the guests, or let one in: /allow ID"),
     Command("deny", guests.deny, "Shut a guest out: /deny ID"),
     *safety.COMMANDS,
+    *evolution.COMMANDS,
+    Command("plugins", plugins.manage, "List the plugins, or switch one: /plugins off NAME"),
     *identity.COMMANDS,
     *backups.COMMANDS,
 )
@@ -53,6 +67,7 @@ BUTTONS = (
     _for_all(confirmation.CANCEL, confirmation.cancel),
     _for_all(memory.ERASE, memory.erase),
     _for_all(memory.PAGE, memory.show),
+    *evolution.BUTTONS,
     *identity.BUTTONS,
     *backups.BUTTONS,
 )

@@ -44,6 +44,9 @@ COMMANDS = (
     Command("vitals", vitals, "Chart load and spend: /vitals day, week or month"),
     Command("pause", partial(_order, "pause"), "Stop background work"),
     Command("resume", partial(_order, "resume"), "Let background work run again"),
+    Command(
+        "rollback", partial(_order, "rollback"), "Undo my last evolution", even_when_halted=True
+    ),
     Command("restart", partial(_order, "restart"), "Restart my services", even_when_halted=True),
     Command("shutdown", partial(_order, "shutdown"), "Park until /restart", even_when_halted=True),
 )

@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import asdict
 from datetime import datetime, timedelta
 from functools import partial
+from typing import TypeVar
 
 from aiogram import Bot
 from aiogram.exceptions import (
@@ -17,16 +18,16 @@ from aiogram.exceptions import (
     TelegramRetryAfter,
     TelegramUnauthorizedError,
 )
-from aiogram.methods import SendDocument, SendMessage, SendPhoto, TelegramMethod
+from aiogram.methods import EditMessageText, SendDocument, SendMessage, SendPhoto, TelegramMethod
 from aiogram.types import (
     BufferedInputFile,
     CallbackQuery,
     InlineKeyboardButton,
     InlineKeyboardMarkup,
     LinkPreviewOptions,
-    Message,
     MessageEntity,
 )
+from redis.asyncio import Redis
 
 from services.gateway import markup
 from services.gateway.channel import Send, Undeliverable
@@ -36,11 +37,14 @@ from shared.clock import Clock
 from shared.messages.base import Button, Chat
 from shared.messages.chat import Outgoing
 
+T = TypeVar("T")
+
 # Telegram allows a chat 20 drafts in 5 s and 40 in 30 s.
 _DRAFTS_ALLOWED, _DRAFT_WINDOW = 18, timedelta(seconds=15)
 _RENDERED_IN_A_THREAD = 8000
 _BAD_TOKEN_PAUSE = 60
 _UPLOAD_SECONDS = 600
+_BOARD_KEPT = timedelta(days=30)
 # A preview makes Telegram fetch an address that a model wrote, which could carry a secret out.
 _NO_PREVIEW = LinkPreviewOptions(is_disabled=True)
 
@@ -48,8 +52,8 @@ _NO_PREVIEW = LinkPreviewOptions(is_disabled=True)
 class TelegramChannel:
     seconds_between_drafts = 1.0
 
-    def __init__(self, bot: Bot, clock: Clock) -> None:
-        self._bot, self._clock = bot, clock
+    def __init__(self, bot: Bot, clock: Clock, redis: Redis) -> None:
+        self._bot, self._clock, self._redis = bot, clock, redis
         self._quiet_until: dict[int, datetime] = {}
         self._drafts: defaultdict[int, deque[datetime]] = defaultdict(
             lambda: deque(maxlen=_DRAFTS_ALLOWED)
@@ -59,6 +63,8 @@ class TelegramChannel:
         render = markup.render if message.markdown else markup.plain
         long = len(message.text) > _RENDERED_IN_A_THREAD
         parts = await asyncio.to_thread(render, message.text) if long else render(message.text)
+        if message.board:
+            return [partial(self._post_on_board, message, parts[0])]
         return [
             partial(self._send, message, part, message.buttons if part is parts[-1] else ())
             for part in parts
@@ -105,7 +111,22 @@ class TelegramChannel:
         )
         await self._deliver(chat, method, _UPLOAD_SECONDS)
 
-    async def _send(self, message: Outgoing, part: markup.Part, buttons: Sequence[Button]) -> None:
+    async def _post_on_board(self, message: Outgoing, part: markup.Part) -> None:
+        key = f"gateway:board:{message.chat.key}:{message.board}"
+        if earlier := await self._redis.get(key):
+            edit = EditMessageText(
+                chat_id=message.chat.id,
+                message_id=int(earlier),
+                text=part.text,
+                link_preview_options=_NO_PREVIEW,
+            )
+            with suppress(Undeliverable):  # it reads the same already, or the owner deleted it
+                await self._deliver(message.chat, edit)
+        else:
+            await self._redis.set(key, await self._send(message, part, ()), ex=_BOARD_KEPT)
+
+    async def _send(self, message: Outgoing, part: markup.Part, buttons: Sequence[Button]) -> int:
+        """Returns the message's id."""
         chat = message.chat
         method = SendMessage(
             chat_id=chat.id,
@@ -117,19 +138,19 @@ class TelegramChannel:
             link_preview_options=_NO_PREVIEW,
         )
         try:
-            await self._deliver(chat, method)
+            return (await self._deliver(chat, method)).message_id
         except Undeliverable:
             if not part.entities:
                 raise
-            await self._send(message, markup.Part(part.text, ()), buttons)
+            return await self._send(message, markup.Part(part.text, ()), buttons)
 
     async def _deliver(
-        self, chat: Chat, method: TelegramMethod[Message], seconds: int | None = None
-    ) -> None:
+        self, chat: Chat, method: TelegramMethod[T], seconds: int | None = None
+    ) -> T:
         if quiet_until := self._quiet_until.get(chat.id):
             await self._clock.sleep_until(quiet_until)
         try:
-            await self._bot(method, request_timeout=seconds)
+            return await self._bot(method, request_timeout=seconds)
         except TelegramRetryAfter as error:
             self._keep_quiet(chat, error.retry_after)
             raise TryLater from None

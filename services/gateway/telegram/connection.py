@@ -8,7 +8,6 @@ import structlog
 from aiogram import Bot
 
 from services.gateway.access import Access
-from services.gateway.commands import COMMANDS
 from services.gateway.reception import Reception
 from services.gateway.telegram.api import CALL_FAILED
 from services.gateway.telegram.channel import TelegramChannel
@@ -16,6 +15,7 @@ from services.gateway.telegram.inbox import Inbox
 from services.gateway.telegram.menu import Menu
 from services.gateway.telegram.poller import Poller
 from shared.bus import REDIS_AWAY, TryLater
+from shared.catalog import CatalogWatch
 from shared.runtime import Runtime
 from shared.streams import UPDATES
 
@@ -28,10 +28,10 @@ _REDIS_IS_DOWN = (
 
 
 class Connection:
-    def __init__(self, runtime: Runtime, bot: Bot, access: Access) -> None:
+    def __init__(self, runtime: Runtime, bot: Bot, access: Access, plugins: CatalogWatch) -> None:
         self._runtime, self._bot, self._access = runtime, bot, access
-        self._menu = Menu(bot, COMMANDS)
-        self.channel = TelegramChannel(bot, runtime.clock)
+        self._menu = Menu(bot, plugins)
+        self.channel = TelegramChannel(bot, runtime.clock, runtime.bus.redis)
 
     def bring_updates_to(self, reception: Reception) -> None:
         inbox = Inbox(reception, self._access, self.channel, self._menu)

@@ -37,6 +37,7 @@ class Answers:
                 step, running = turn
                 last = LastAnswer(at=step.now, route=answer.route, model=answer.model)
                 step.conversation.last_answer = last
+                step.report_to_guardian(running, None if answer.text.strip() else Obstacle.EMPTY)
                 step.end_turn(running, "answered", answer.text, answer.remark, answer.route.tier)
 
     async def on_unanswered(self, report: Unanswered, delivery: Delivery) -> None:

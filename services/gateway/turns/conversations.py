@@ -50,7 +50,9 @@ class Conversations:
                 if delivering and not await self._bus.redis.xlen(OUTBOX.name):
                     conversation.running = None  # its last word was set aside
                 async with (delivery or self._bus).transaction() as transaction:
-                    step = Step(conversation, transaction, self._clock.now())
+                    step = Step(
+                        conversation, transaction, self._clock.now(), self._standing.current
+                    )
                     yield step
                     await self._advance(step)
                     if conversation.person or conversation.last_record:  # not a stranger's

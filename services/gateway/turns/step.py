@@ -10,9 +10,11 @@ from services.gateway.turns.conversation import Conversation, Running
 from shared.bus import Transaction
 from shared.messages.base import Button, Exchange, Outcome, Person
 from shared.messages.chat import Outgoing
+from shared.messages.evolution import TurnEnded
 from shared.messages.soul import CorrectMessage, RecordExchange, StartThread
 from shared.messages.turns import Obstacle, TakeTurn
-from shared.streams import OUTBOX, SOUL_COMMANDS, TURNS
+from shared.standing import Standing
+from shared.streams import OUTBOX, SOUL_COMMANDS, TURN_RESULTS, TURNS
 from shared.tickets import Ticket, new_id, ticket_key
 from shared.tiers import Tier
 
@@ -27,6 +29,7 @@ class Step:
     conversation: Conversation
     transaction: Transaction
     now: datetime
+    standing: Standing
 
     def say(self, text: str, buttons: Sequence[Button] = ()) -> None:
         message = Outgoing(chat=self.conversation.chat, text=text, buttons=tuple(buttons))
@@ -46,6 +49,7 @@ class Step:
             deadline=self.now + TURN_TIME,
             follows=self.conversation.last_record,
             quotes_others=self.conversation.quotes_others(self.now),
+            release=self.standing.release.id if self.standing.release else None,
         )
         # The expiry only tidies up after a crash; the deadline is what counts.
         self.transaction.redis.set(
@@ -98,9 +102,14 @@ class Step:
         self.transaction.publish(OUTBOX, message, turn=ticket.id)
         log.info("turn_ended", turn=ticket.id, outcome=outcome)
 
+    def report_to_guardian(self, running: Running, obstacle: Obstacle | None) -> None:
+        if self.standing.on_trial and (release := running.ticket.release):
+            self.transaction.publish(TURN_RESULTS, TurnEnded(release=release, obstacle=obstacle))
+
     def fail_turn(self, running: Running, obstacle: Obstacle, explanation: str) -> None:
         order = TakeTurn(ticket=running.ticket.id, said=tuple(running.said))
         self.transaction.bury(TURNS, TakeTurn.__name__, order.model_dump_json().encode(), obstacle)
+        self.report_to_guardian(running, obstacle)
         outcome: Outcome = "refused" if obstacle is Obstacle.REFUSED else "failed"
         self.end_turn(running, outcome, remark=explanation)
 

@@ -5,6 +5,7 @@ from datetime import date
 
 from services.guardian.rules.condition import Reading
 from shared.messages.guardian import Pulse
+from shared.releases import display_name
 from shared.streams import SERVERS, Service
 
 # Counted in roll calls, two to a pulse. They are guardian's own, so its own stall accuses nobody.
@@ -27,9 +28,7 @@ class Instance:
 
     @property
     def name(self) -> str:
-        """A worker's container is known by its host name."""
-        given = self.latest.instance
-        return given if given.startswith(self.service) else f"{self.service} {given}"
+        return display_name(self.service, self.latest.instance)
 
     @property
     def is_silent(self) -> bool:

@@ -17,7 +17,7 @@ from services.soulstore.memory.search.terms import terms
 from services.soulstore.soul import Soul
 from shared.messages.memory import FACT_CHARACTERS, Kept, Known, ListFacts, Note, Remember
 from shared.messages.soul import Fact, Source
-from shared.tickets import Ticket
+from shared.tickets import EVOLUTION, TEST_TURN, Ticket
 from shared.tokens import estimate_tokens
 
 FACTS = "facts.jsonl"
@@ -127,12 +127,14 @@ def keep_for_person(soul: Soul, command: Remember) -> Kept:
 
 
 def keep_for_model(soul: Soul, ticket: Ticket, note: Note) -> Kept:
+    if ticket.purpose in (EVOLUTION, TEST_TURN):
+        return Kept(refusal="This turn has nobody to remember things about.")
     if sum(each.record.turn == ticket.id for each in held(soul, ticket.scope)) >= MOST_IN_A_TURN:
         return Kept(refusal="That is enough facts for one turn.")
     source = note.source
     if source in ("person", "import"):  # which is not the model's to say, if others' words came in
         source = "forward" if ticket.quotes_others else "person"
-    return _keep(soul, ticket.scope, ticket.id, note.text, source, note.replaces, ticket.id)
+    return _keep(soul, ticket.scope, ticket.id, note.text, source, note.replaces, ticket)
 
 
 def _keep(
@@ -142,13 +144,14 @@ def _keep(
     text: str,
     source: Source,
     replaces: int | None,
-    turn: str | None,
+    ticket: Ticket | None,
 ) -> Kept:
     if not soul.vault.has_verified(FACTS):
         return Kept(refusal="My facts were changed from outside. My owner has to settle that.")
     text, known, now = " ".join(text.split()), held(soul, scope), soul.clock.now()
     fact_id = hashlib.sha256(f"{occasion} {text}".encode()).hexdigest()[:16]
     number = max((each.record.number for each in known), default=0) + 1
+    turn = ticket.id if ticket else None
     new = FactRecord(
         id=fact_id, at=now, scope=scope, number=number, text=text, source=source, turn=turn
     )
@@ -162,7 +165,7 @@ def _keep(
     lines = as_line(new)
     if older:
         lines += as_line(Superseded(id=older.record.id, at=now, scope=scope))
-    soul.write("fact", "cognition" if turn else "gateway", append={FACTS: lines})
+    soul.write("fact", ticket.worker if ticket else "gateway", append={FACTS: lines})
     return Kept(number=number)
 
 

@@ -1,0 +1,1 @@
+"""The coding agent: step 6 of the pipeline."""

@@ -1,0 +1,81 @@
+"""Keeps guardian's line of releases equal to the records, and learns what became of them.
+
+It compares states and remembers no events, so either side may crash or lose Redis at any time.
+"""
+
+import asyncio
+from contextlib import suppress
+
+from services.evolver.git import GitFailed
+from services.evolver.history import History
+from services.evolver.records import Evolution, RecordBook, State, Step
+from shared.bus import REDIS_AWAY, NoReply
+from shared.messages.evolution import Line, OfferLine
+from shared.releases import Release
+from shared.runtime import Runtime
+from shared.shell import stock_id
+from shared.streams import CLEARANCES
+
+DEPTH = 10  # how far guardian can roll back while evolver is down
+
+
+class Releasing:
+    def __init__(self, runtime: Runtime, book: RecordBook, history: History) -> None:
+        self._runtime, self._book, self._history = runtime, book, history
+        self._changed = book.watch()
+        self._stored: set[Release] = set()
+
+    async def run(self) -> None:
+        while True:
+            self._changed.clear()
+            with suppress(NoReply, GitFailed, *REDIS_AWAY):
+                await self._reconcile()
+            with suppress(TimeoutError):
+                async with asyncio.timeout(self._runtime.bus.patience.sweep_every):
+                    await self._changed.wait()
+
+    async def _reconcile(self) -> None:
+        records, standing = self._book.records, self._runtime.standing
+        if records.stock_commit and records.stock != stock_id():
+            return  # they are being replayed
+        line = records.line[-DEPTH:]
+        releases = tuple(each.release for each in line if each.release)
+        await self._store(line)
+        agrees = standing.current.release == (releases[-1] if releases else None)
+        if standing.guardian_is_silent or (agrees and not records.having(State.APPROVED)):
+            return
+        judged = await self._runtime.bus.ask(CLEARANCES, OfferLine(releases=releases), Line)
+        self._take_note(line, judged)
+        self._book.save()
+
+    async def _store(self, line: list[Evolution]) -> None:
+        redis = self._runtime.bus.redis
+        wanted = {each.release: each.commit for each in line if each.release and each.commit}
+        for release in wanted.keys() - self._stored:
+            overlay = await self._history.overlay(wanted[release])
+            await redis.set(release.key, overlay.model_dump_json())
+            self._stored.add(release)
+        for release in self._stored - wanted.keys():
+            await redis.delete(release.key)
+            self._stored.discard(release)
+
+    def _take_note(self, line: list[Evolution], judged: Line) -> None:
+        now, why = self._runtime.clock.now(), None
+        for evolution in line:
+            release = evolution.release.id if evolution.release else ""
+            if why := judged.rolled_back.get(release) or (why and "it was built on another"):
+                if evolution.state is State.APPROVED:
+                    is_rolled_out = Step.PROBATION in evolution.marks
+                    evolution.mark(Step.PROBATION if is_rolled_out else Step.ROLLOUT, "failed", why)
+                evolution.move(State.ROLLED_BACK, now, why)
+            elif evolution.state is not State.APPROVED:
+                continue
+            elif release not in judged.live:
+                evolution.mark(Step.ROLLOUT, "held", "until the level is NORMAL")
+            elif judged.is_rolling_out:
+                evolution.mark(Step.ROLLOUT, "running")
+            else:
+                evolution.mark(Step.ROLLOUT, "passed")
+                evolution.mark(Step.PROBATION, "running" if judged.is_on_probation else "passed")
+                if not judged.is_on_probation:
+                    evolution.move(State.LIVE, now)
