@@ -1,5 +1,6 @@
 """Where things lie under METABOT_HOME. In Compose, each folder is a volume."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -73,3 +74,10 @@ class Home:
     def health(self, instance: str) -> Path:
         """Rewritten every few seconds: `ok`, or one problem a line."""
         return self.run / f"{instance}.health"
+
+    def write_health(self, instance: str, report: bytes) -> None:
+        with suppress(OSError):  # on a full disk the file goes stale, which reads as unhealthy
+            self.run.mkdir(parents=True, exist_ok=True)
+            draft = self.health(instance).with_suffix(".draft")
+            draft.write_bytes(report)
+            draft.replace(self.health(instance))

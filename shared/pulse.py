@@ -1,7 +1,6 @@
 """Every instance of every service tells guardian how it is, every few seconds."""
 
 import asyncio
-import re
 import secrets
 from collections.abc import Callable
 from contextlib import suppress
@@ -12,6 +11,7 @@ from redis.exceptions import RedisError
 from shared.bus import Bus
 from shared.gauges import Gauges
 from shared.messages.guardian import Pulse
+from shared.releases import instance_name
 from shared.streams import PULSES
 
 _AFTER_A_MESSAGE = 0.05  # of the usual interval: soon, yet out of the answer's way
@@ -19,11 +19,7 @@ _AFTER_A_MESSAGE = 0.05  # of the usual interval: soon, yet out of the answer's 
 
 class Pulser:
     def __init__(self, bus: Bus, gauges: Gauges, instance: str) -> None:
-        self._bus, self._gauges, self._instance = (
-            bus,
-            gauges,
-            re.sub(r"[^A-Za-z0-9_.-]", "_", instance)[:64],
-        )
+        self._bus, self._gauges, self._instance = bus, gauges, instance_name(instance)
         self._run = secrets.token_hex(4)
         self._people = 0
         self._hurry = asyncio.Event()

@@ -89,17 +89,10 @@ class Runtime:
         for task in (task for task in self._vital if task.done()):
             log.error("loop_ended", loop=task.get_name(), exc_info=task.exception())
             fatal.append(f"{task.get_name()} has ended")
-        self._write_health("\n".join([*fatal, *self.problems()]) or "ok")
+        text = "\n".join([*fatal, *self.problems()]) or "ok"
+        self.home.write_health(self.settings.instance, f"{text}\n".encode())
         if fatal:
             raise Stuck("; ".join(fatal))
-
-    def _write_health(self, text: str) -> None:
-        path = self.home.health(self.settings.instance)
-        with suppress(OSError):  # on a full disk the file goes stale, which reads as unhealthy
-            path.parent.mkdir(parents=True, exist_ok=True)
-            draft = path.with_suffix(".draft")
-            draft.write_text(f"{text}\n")
-            draft.replace(path)
 
 
 Program = Callable[[Runtime], AbstractAsyncContextManager[object]]

@@ -1,0 +1,1 @@
+"""The parent of one worker. It runs the posted release, watches it, and never imports it."""
