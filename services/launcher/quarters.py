@@ -7,6 +7,7 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
+from shared.confinement.sight import link_code
 from shared.home import Home
 from shared.releases import Overlay
 from shared.shell import COGNITION, ROOT
@@ -57,11 +58,10 @@ class Quarters:
         return None
 
     def _lay_out(self, overlay: Overlay | None) -> None:
-        """With links, so that the worker need not read ROOT, where `.env` may lie."""
-        (self.code / "shared").symlink_to(ROOT / "shared")
+        link_code(self.code)
         if not overlay:
-            (self.code / "services").symlink_to(ROOT / "services")
             return
+        (self.code / "services").unlink()
         shutil.copytree(
             ROOT / COGNITION, self.code / COGNITION, ignore=shutil.ignore_patterns("__pycache__")
         )

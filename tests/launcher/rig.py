@@ -102,7 +102,7 @@ class Rig:
         self.guardian.set(STANDING_KEY, posted.model_dump_json())
         return release
 
-    def launch(self, name="cognition-1", python=("-m", "services.launcher")):
+    def launch(self, name="cognition-1", python=("-m", "services.launcher"), **options):
         log = self._folder / f"{name}.log"
         environment = bare_environment() | self.deployment.environment | self.environment
         with log.open("ab") as output:
@@ -111,6 +111,7 @@ class Rig:
                 cwd=self._folder,
                 env=environment | {"METABOT_INSTANCE": name},
                 stderr=output,
+                **options,
             )
         self._launched.append(Launched(self, name, process, log))
         return self._launched[-1]

@@ -65,7 +65,10 @@ async def test_a_worker_reaches_redis_and_its_own_home_and_nothing_else(rig, tmp
     (home.soul / "identity.json").write_text("{}")
     (tmp_path / ".env").write_text("A=1")
     rig.environment["PYTHONPATH"] = f"{ROOT}:{tmp_path}"
-    with socket.create_server(("127.0.0.1", 0)) as listener:
+    with (
+        socket.create_server(("127.0.0.1", 0)) as listener,
+        (home.soul / "identity.json").open() as held,
+    ):
         script = f"""
             import socket
             tries = dict(
@@ -77,6 +80,7 @@ async def test_a_worker_reaches_redis_and_its_own_home_and_nothing_else(rig, tmp
                 write_soul=lambda: open("{home.soul}/new.json", "w"),
                 env_file=lambda: open("{tmp_path}/.env"),
                 checkout=lambda: open("{ROOT}/pyproject.toml"),
+                inherited=lambda: os.read({held.fileno()}, 2) == b"{{}}",
                 own_code=lambda: open(__file__, "a"),
             )
             def works(name):
@@ -87,7 +91,7 @@ async def test_a_worker_reaches_redis_and_its_own_home_and_nothing_else(rig, tmp
             live(" ".join(filter(works, tries)))
         """
         release = rig.post(rig.store(puppet(script)))
-        await rig.launch_brisk().serves(release)
+        await rig.launch(pass_fds=[held.fileno()]).serves(release)
     assert home.health("cognition-1").read_text() == "own_key redis"
 
 
