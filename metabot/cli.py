@@ -7,7 +7,8 @@ from collections.abc import Callable
 from typing import NoReturn
 
 from metabot.problem import Problem
-from metabot.soul.parser import add_commands
+from metabot.shell import parser as shell_parser
+from metabot.soul import parser as soul_parser
 
 _EXIT_INTERRUPTED = 130
 _MOST_WORKERS = 32
@@ -55,7 +56,8 @@ def _parser() -> argparse.ArgumentParser:
     add("chat", _chat, "talk to the bot in this terminal, starting it if need be")
     add("status", _status, "show each service's health, the level, the queue and the spend")
     add("doctor", _doctor, "name each problem and its fix")
-    add_commands(add("soul", _soul, "verify, edit, export, import or search the soul"))
+    soul_parser.add_commands(add("soul", _soul, "verify, edit, export, import or search the soul"))
+    shell_parser.add_commands(add("shell", _shell, "export or import the evolved code's history"))
     return parser
 
 
@@ -106,5 +108,12 @@ def _doctor(_: argparse.Namespace) -> int:
 def _soul(arguments: argparse.Namespace) -> int:
     from metabot import config, deployments
     from metabot.soul import host
+
+    return host.run(deployments.find_or_prepare(config.load()), arguments)
+
+
+def _shell(arguments: argparse.Namespace) -> int:
+    from metabot import config, deployments
+    from metabot.shell import host
 
     return host.run(deployments.find_or_prepare(config.load()), arguments)

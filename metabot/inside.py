@@ -88,6 +88,12 @@ def soul(config: Config, *arguments: str) -> int:
     return inside.run(config, *arguments)
 
 
+def shell(config: Config, command: str) -> int:
+    from metabot.shell import inside
+
+    return inside.run(config.home, command)
+
+
 COMMANDS: dict[str, Callable[..., int]] = {
     "prepare-volumes": prepare_volumes,
     "chat": chat,
@@ -96,6 +102,7 @@ COMMANDS: dict[str, Callable[..., int]] = {
     "examine-model": examine_model,
     "examine-disk": examine_disk,
     "soul": soul,
+    "shell": shell,
 }
 
 if __name__ == "__main__":

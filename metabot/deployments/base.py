@@ -6,6 +6,7 @@ import sys
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from pathlib import Path
 from typing import IO
 
 from metabot.finding import Finding, bad, good
@@ -16,6 +17,11 @@ File = IO[bytes] | None  # None: the terminal
 
 
 class Deployment(ABC):
+    @property
+    @abstractmethod
+    def plugins(self) -> Path:
+        """The owner's plugin folder, on this machine."""
+
     @abstractmethod
     def prepare(self) -> None:
         """Make the passwords and folders, as before a first start."""

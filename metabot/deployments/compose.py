@@ -22,6 +22,10 @@ class Compose(Deployment):
     def __str__(self) -> str:
         return "the bot in Docker Compose"
 
+    @property
+    def plugins(self) -> Path:
+        return _FILE.with_name("my-plugins")
+
     def is_possible(self) -> bool:
         return _FILE.exists() and bool(_ask("info") and _ask("compose", "version"))
 

@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 from metabot import lock
 from metabot.config import Config
@@ -26,6 +27,10 @@ class Local(Deployment):
 
     def __str__(self) -> str:
         return f"the bot in {self._home.root}"
+
+    @property
+    def plugins(self) -> Path:
+        return self._home.plugins
 
     def has_soul(self) -> bool:
         return any(self._home.soul.glob("*"))

@@ -6,13 +6,15 @@ import sys
 from collections.abc import Callable
 
 from metabot.deployments import Deployment
+from metabot.exporting import exported_to
 from metabot.problem import Problem
+from metabot.shell.host import follow_the_soul
 from metabot.soul.editing import edit
 from metabot.soul.link import OCCUPIED, Link, agrees
 from metabot.soul.parcels import parcel_of
-from services.soulstore.backups.drafts import drafted
 
 _OCCUPIED = "A soul with memories of its own lives there. Archive it, and replace it?"
+_UNCHANGED = "a soul lives there, so nothing was changed; --replace archives and replaces it"
 
 
 def run(deployment: Deployment, arguments: argparse.Namespace) -> int:
@@ -21,11 +23,7 @@ def run(deployment: Deployment, arguments: argparse.Namespace) -> int:
 
 def _export(link: Link, arguments: argparse.Namespace) -> int:
     path = arguments.path
-    if not path.parent.is_dir() or (path.exists() and not path.is_file()):
-        raise Problem(f"cannot write {path}; name a file in a folder that exists, such as soul.zip")
-    if os.path.lexists(path) and not (arguments.replace or agrees(f"Overwrite {path}?")):
-        raise Problem(f"{path} exists; choose another name, or add --replace")
-    with drafted(path, 0o600) as file:
+    with exported_to(path, "soul.zip", replace=arguments.replace) as file:
         if status := link.run("export", stdout=file):
             sys.exit(status)  # which drops the draft
     print(f"Wrote {path} ({path.stat().st_size / 2**20:.1f} MB), from {link.deployment}.")
@@ -40,11 +38,13 @@ def _import(link: Link, arguments: argparse.Namespace) -> int:
             return link.run("import", stdin=parcel, me=arguments.me, replace=replace)
 
         print(f"Importing into {link.deployment}.", flush=True)
-        if (status := attempt(arguments.replace)) != OCCUPIED:
-            return status
-        if agrees(_OCCUPIED):
-            return attempt(replace=True)
-    raise Problem("a soul lives there, so nothing was changed; --replace archives and replaces it")
+        if (status := attempt(arguments.replace)) == OCCUPIED:
+            if not agrees(_OCCUPIED):
+                raise Problem(_UNCHANGED)
+            status = attempt(replace=True)
+        if status == 0:
+            follow_the_soul(link.deployment, arguments.path, parcel)
+    return status
 
 
 def _import_chat(link: Link, arguments: argparse.Namespace) -> int:

@@ -18,6 +18,7 @@ from metabot.soul.link import OCCUPIED, UNFIT
 from metabot.soul.progress import progress_bar
 from services.soulstore.backups import importing, packing, unpacking
 from services.soulstore.backups.parcel import Arrival, Parcel
+from services.soulstore.backups.shell import gather
 from services.soulstore.custody import Custody
 from services.soulstore.integrity import validity
 from services.soulstore.integrity.verify import verify
@@ -82,7 +83,10 @@ class _Inside:
     def export(self) -> int:
         with self.custody.held() as soul:
             surveyed = packing.survey(soul)
-        packing.pack(surveyed, sys.stdout.buffer)
+        shell = gather(self.config.home.history, self.config.home.plugins)
+        packing.pack(surveyed, sys.stdout.buffer, shell)
+        for what in shell.left_out:
+            print(f"Left out: {what}.", file=sys.stderr)
         for name in surveyed.manifest.missing:
             print(f"There is no sound copy of {name}, so it is left out.", file=sys.stderr)
         return 0

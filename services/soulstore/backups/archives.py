@@ -13,6 +13,7 @@ from zipfile import BadZipFile, ZipFile
 from services.soulstore.backups.drafts import DRAFT, drafted
 from services.soulstore.backups.manifest import SOUL
 from services.soulstore.backups.packing import Survey, pack
+from services.soulstore.backups.shell import Shell
 from shared.soul_format.layout import LEDGER
 from shared.soul_format.seals import is_log
 
@@ -34,14 +35,14 @@ def has_daily(folder: Path, lineage: str, day: date) -> bool:
     return any(f"-{day}T" in path.name for path in archives(folder, lineage, "daily"))
 
 
-def add(folder: Path, surveyed: Survey, occasion: Occasion) -> Path:
+def add(folder: Path, surveyed: Survey, occasion: Occasion, shell: Shell | None = None) -> Path:
     """A soul rotates only its own archives, so one born after a wipe leaves the real ones alone."""
     folder.mkdir(mode=0o700, exist_ok=True)
     _remove_abandoned_drafts(folder)
     moment = f"{surveyed.manifest.created:%Y-%m-%dT%H%M%S}"
     path = folder / f"soul-{moment}-{surveyed.lineage}-{occasion}.zip"
     with drafted(path, _READABLE) as file:
-        pack(surveyed, file)
+        pack(surveyed, file, shell)
     others = [each for each in archives(folder, surveyed.lineage, occasion) if each != path]
     surplus = {"daily": others[: 1 - KEPT], "export": others, "replaced": []}
     for old in surplus[occasion]:

@@ -9,6 +9,7 @@ import structlog
 from services.soulstore.backups import archives
 from services.soulstore.backups.life import is_newborn, lineage
 from services.soulstore.backups.packing import Rewritten, Survey, survey
+from services.soulstore.backups.shell import gather
 from services.soulstore.keeper import Keeper
 from shared import transit
 from shared.bus import Delivery, Handler
@@ -22,6 +23,8 @@ log = structlog.get_logger()
 _LEAST_FREE_BYTES = 200 * 2**20
 _FAILED = "I could not back up my soul to {folder}: {why}. I try again every hour."
 _LITTLE_ROOM = "The disk with my backups, {folder}, has under 200 MB free. Please make room."
+_LEFT_OUT = "My soul is backed up, but I had to leave out {what}."
+_MOST_NAMED = 5
 _EARLIER_SOUL = (
     "I am newly born, but there are backups of an earlier soul, and I leave them alone. "
     "To bring it back, run: metabot soul import {path}"
@@ -38,7 +41,7 @@ class Backups:
     async def on_export(self, _: Export, __: Delivery) -> Exported:
         try:
             surveyed = await self._keeper.read(survey)
-            path = await asyncio.to_thread(archives.add, self._folder, surveyed, "export")
+            path, _left_out = await asyncio.to_thread(self._archive, surveyed, "export")
             content = await asyncio.to_thread(_take_if_small, path)
         except (OSError, Rewritten) as error:
             return Exported(refusal=f"I could not make the archive: {_why(error)}.")
@@ -59,7 +62,8 @@ class Backups:
         news, folder = {}, self._home.on_host(self._folder)
         try:
             if not await self._keeper.read(is_newborn):
-                await self._back_up_if_due()
+                if left_out := await self._back_up_if_due():
+                    news["shell"] = _LEFT_OUT.format(what=", ".join(left_out[:_MOST_NAMED]))
             elif earlier := archives.archives(self._folder):
                 news["earlier"] = _EARLIER_SOUL.format(path=self._home.on_host(earlier[-1]))
             if self._folder.exists() and shutil.disk_usage(self._folder).free < _LEAST_FREE_BYTES:
@@ -69,12 +73,19 @@ class Backups:
             news["failed"] = _FAILED.format(folder=folder, why=_why(error))
         return news
 
-    async def _back_up_if_due(self) -> None:
+    async def _back_up_if_due(self) -> list[str]:
+        """Returns what it left out."""
         today = self._runtime.clock.now().date()
-        if not archives.has_daily(self._folder, await self._keeper.read(lineage), today):
-            surveyed = _whole(await self._keeper.read(survey))
-            path = await asyncio.to_thread(archives.add, self._folder, surveyed, "daily")
-            log.info("backed_up", archive=path.name)
+        if archives.has_daily(self._folder, await self._keeper.read(lineage), today):
+            return []
+        surveyed = _whole(await self._keeper.read(survey))
+        path, left_out = await asyncio.to_thread(self._archive, surveyed, "daily")
+        log.info("backed_up", archive=path.name)
+        return left_out
+
+    def _archive(self, surveyed: Survey, occasion: archives.Occasion) -> tuple[Path, list[str]]:
+        shell = gather(self._home.history, self._home.plugins)
+        return archives.add(self._folder, surveyed, occasion, shell), shell.left_out
 
     async def _tell_once(self, news: dict[str, str]) -> None:
         today = self._runtime.clock.now().date()

@@ -7,6 +7,7 @@ from pydantic import BaseModel
 from services.soulstore.integrity import snapshots
 
 MANIFEST, SOUL = "manifest.json", "soul"
+HISTORY, PLUGINS = "history.bundle", "plugins"  # beside them, if the bot has any
 CHECKPOINTS = f"{snapshots.FOLDER}/"
 
 

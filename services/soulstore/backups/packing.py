@@ -13,6 +13,7 @@ from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from services.soulstore.backups.life import lineage
 from services.soulstore.backups.manifest import CHECKPOINTS, MANIFEST, SOUL, Manifest
+from services.soulstore.backups.shell import Shell
 from services.soulstore.documents import FORMAT_VERSION, as_file
 from services.soulstore.soul import Soul
 from services.soulstore.vault.vault import copy_of
@@ -64,7 +65,7 @@ def _comes_and_goes(name: str) -> bool:
     return name.startswith(CHECKPOINTS) or not ("/" in name or is_log(name))
 
 
-def pack(surveyed: Survey, output: IO[bytes]) -> None:
+def pack(surveyed: Survey, output: IO[bytes], shell: Shell | None = None) -> None:
     def entry(name: str) -> ZipInfo:
         info = ZipInfo(name, surveyed.manifest.created.timetuple()[:6])
         info.compress_type = ZIP_DEFLATED
@@ -77,6 +78,8 @@ def pack(surveyed: Survey, output: IO[bytes]) -> None:
         for part in surveyed.to_read:
             with io.BufferedWriter(archive.open(entry(f"{SOUL}/{part.name}"), "w")) as member:
                 _copy(part, member)
+        for name, content in shell.members().items() if shell else ():
+            archive.writestr(entry(name), content)
 
 
 def _copy(part: _Part, member: IO[bytes]) -> None:

@@ -12,7 +12,7 @@ from services.soulstore.documents import GENESIS, IDENTITY
 
 MOST_FILES = 50_000
 MOST_BYTES = 600 * 2**20  # an import is one write, held in memory, and a container has 1 GB
-_LONGEST_NAME, _LONGEST_PATH = 200, 600
+LONGEST_NAME, _LONGEST_PATH = 200, 600
 _DAMAGE = (BadZipFile, zlib.error, EOFError, RuntimeError, OSError, ValueError)
 
 Progress = Callable[[int, int], None]
@@ -56,6 +56,10 @@ class Parcel:
         """A file in the folder that holds the soul's."""
         return self._read(self._root.parent / name)
 
+    def names_beside(self, folder: str) -> list[str]:
+        inside = self._root.parent / folder
+        return sorted(path.name for path in self._entries if path.parent == inside)
+
     def _read(self, path: PurePosixPath) -> bytes | None:
         if not (entry := self._entries.get(path)):
             return None
@@ -82,7 +86,7 @@ def _check(entry: ZipInfo) -> None:
     if path.is_absolute() or ".." in path.parts or "\\" in name:
         raise ValueError(f"the archive has a path that leads out of it: {name!r}")
     longest = max((len(part.encode()) for part in path.parts), default=0)
-    if not name.isprintable() or longest > _LONGEST_NAME or len(name.encode()) > _LONGEST_PATH:
+    if not name.isprintable() or longest > LONGEST_NAME or len(name.encode()) > _LONGEST_PATH:
         raise ValueError(f"the archive has an unusable file name: {name[:80]!r}")
     if stat.S_IFMT(entry.external_attr >> 16) not in (0, stat.S_IFREG, stat.S_IFDIR):
         raise ValueError(f"the archive has a link or a device: {name}")
