@@ -1,0 +1,26 @@
+"""Wires the sandbox together."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+import structlog
+
+from services.sandbox.jobs import Jobs
+from services.sandbox.runner import Runner
+from shared import streams
+from shared.messages.sandbox import CONFINEMENT_KEY
+from shared.runtime import Runtime
+
+log = structlog.get_logger()
+
+
+@asynccontextmanager
+async def running(runtime: Runtime) -> AsyncIterator[None]:
+    bus, runner = runtime.bus, await Runner.tried(runtime.settings)
+    if runner.obstacle:
+        log.warning("cannot_confine", because=runner.obstacle)
+    await bus.redis.set(CONFINEMENT_KEY, runner.obstacle or "")
+
+    bus.subscribe(streams.JOBS, Jobs(bus.redis, runner).on_run, limit=2)
+    async with bus.consuming():
+        yield
