@@ -90,7 +90,7 @@ class Crier:
             is_automatic = self._runtime.settings.evolution == "auto"
             shows_diff = state is State.WAITING or (state is State.LIVE and is_automatic)
             notice = Notice(
-                id=f"evolution:{evolution.id}:{state}",
+                id=f"evolution:{evolution.id}:{state}:{evolution.at.timestamp()}",
                 text=text,
                 buttons=wording.buttons(evolution),
                 attachment=await self.attach_diff(evolution) if shows_diff else None,

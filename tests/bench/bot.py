@@ -30,7 +30,7 @@ class Bot:
         """With guardian too, and quick pulses. The owner has written, so can be told things."""
         self.deployment.patience = replace(self.deployment.patience, pulse_every=0.6)
         self.environment |= settings
-        await self.deployment.start("soulstore", "guardian", *SERVICES[1:])
+        await self.deployment.start("soulstore", "guardian", *SERVICES[1:], "sandbox", "evolver")
         await self.ask("/start")
 
     async def heartbeats(self, count=1):

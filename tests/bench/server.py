@@ -57,13 +57,8 @@ class Control:
         return web.json_response(text=json.dumps(result, default=_plain))
 
     def _step(self, plain: Json) -> Step:
-        """`{"say": "hello", "hold": "a name"}`: the kind's key holds the step's first argument."""
-        options = dict(plain)
-        (kind,) = options.keys() & _STEPS.keys()
-        if "hold" in options:
-            options["hold"] = self._holds[options["hold"]]
-        first = options.pop(kind)
-        return _STEPS[kind](first, **options)
+        """A hold is given by name."""
+        return step_from(plain | ({"hold": self._holds[plain["hold"]]} if "hold" in plain else {}))
 
     def _release(self, hold: str) -> None:
         if hold not in self._holds:
@@ -73,6 +68,13 @@ class Control:
     def _refused(self) -> list[str]:
         calls = [f"{call.method}: {call.error}" for call in self._telegram.refused]
         return calls + [f"{request.model}: {request.error}" for request in self._claude.refused]
+
+
+def step_from(plain: Json) -> Step:
+    """`{"say": "hello"}`: the kind's key holds the step's first argument."""
+    options = dict(plain)
+    (kind,) = options.keys() & _STEPS.keys()
+    return _STEPS[kind](options.pop(kind), **options)
 
 
 def _describe(request: Request) -> Json:

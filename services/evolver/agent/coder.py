@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING
 
 from services.evolver.agent.tools import tools_for
-from services.evolver.gates import Finding
+from services.evolver.gates import TEST_COMMAND, Finding
 from services.evolver.workbench import Workbench
 from shared.messages.turns import Obstacle
 from shared.model.failures import NoAnswer
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from shared.model.client import Model
 
 MOST_STEPS, MOST_MINUTES = 60, 30
+_SYSTEM = prompt(__file__, "coder").format(test_command=" ".join(TEST_COMMAND))
 
 
 class OverLimit(Exception):
@@ -86,7 +87,7 @@ class Coder:
             raise OverLimit(f"it took over {MOST_STEPS} steps")
         self.steps += 1
         request = {
-            "system": prompt(__file__, "coder"),
+            "system": _SYSTEM,
             "tools": [tool.definition for tool in self._toolbox.tools],
             "messages": self._messages,
             "cache_control": {"type": "ephemeral"},
