@@ -6,9 +6,10 @@ from contextlib import aclosing, asynccontextmanager
 import structlog
 
 from services.cognition.core.memory import Memory
-from services.cognition.core.memory_tools import RECALL, REMEMBER
+from services.cognition.core.permissions import Permissions
 from services.cognition.turn import Turn
 from shared.bus import Delivery, Transaction
+from shared.catalog import CatalogWatch
 from shared.messages.turns import (
     Answer,
     ContextReport,
@@ -25,12 +26,11 @@ from shared.tickets import TicketClosed
 
 log = structlog.get_logger()
 
-TOOLS = (REMEMBER, RECALL)
-
 
 class Worker:
-    def __init__(self, runtime: Runtime, model: Model) -> None:
+    def __init__(self, runtime: Runtime, model: Model, plugins: CatalogWatch) -> None:
         self._runtime, self._model, self._memory = runtime, model, Memory(runtime)
+        self._permissions = Permissions(runtime, plugins)
 
     async def take_turn(self, order: TakeTurn, delivery: Delivery) -> None:
         if outcome := await self.answer(order, delivery):
@@ -40,7 +40,7 @@ class Worker:
     async def answer(self, order: TakeTurn, _: Delivery) -> Answer | Unanswered | None:
         tickets = self._runtime.tickets
         if ticket := await tickets.get(order.ticket):
-            turn = Turn(self._runtime, self._model, TOOLS, ticket, order)
+            turn = Turn(self._runtime, self._model, self._permissions, ticket, order)
             try:
                 return await tickets.while_open(ticket.id, turn.take(self._memory))
             except TicketClosed:
@@ -58,8 +58,9 @@ def _give_up(order: ForTicket, transaction: Transaction) -> None:
 
 @asynccontextmanager
 async def running(runtime: Runtime) -> AsyncIterator[None]:
-    async with aclosing(Model(runtime)) as model:
-        worker, limit = Worker(runtime, model), runtime.settings.turns_per_worker
+    plugins = CatalogWatch(runtime)
+    async with aclosing(Model(runtime)) as model, plugins.following():
+        worker, limit = Worker(runtime, model, plugins), runtime.settings.turns_per_worker
         runtime.bus.subscribe(
             TURNS, worker.take_turn, worker.describe, farewell=_give_up, limit=limit
         )

@@ -1,11 +1,11 @@
 """One turn: route it, weave its prompt, and answer it."""
 
 import asyncio
-from collections.abc import Sequence
 
 import structlog
 
 from services.cognition.core.memory import Memory
+from services.cognition.core.permissions import Permissions
 from services.cognition.core.weaver import Weaver
 from services.cognition.progress import ProgressReporter
 from services.cognition.routing.classifier import FALLBACK, classify
@@ -14,7 +14,6 @@ from services.cognition.tool_loop import ToolLoop
 from shared.messages.turns import Answer, TakeTurn, Unanswered
 from shared.model.client import Model
 from shared.model.failures import NoAnswer
-from shared.model.toolbox import Tool, Toolbox
 from shared.runtime import Runtime
 from shared.tasks import side_task
 from shared.tickets import Ticket
@@ -27,9 +26,14 @@ _NO_MEMORY = "I can't reach my memory just now, so this answer is without it."
 
 class Turn:
     def __init__(
-        self, runtime: Runtime, model: Model, tools: Sequence[Tool], ticket: Ticket, order: TakeTurn
+        self,
+        runtime: Runtime,
+        model: Model,
+        permissions: Permissions,
+        ticket: Ticket,
+        order: TakeTurn,
     ) -> None:
-        self._runtime, self._model, self._tools = runtime, model, tools
+        self._runtime, self._model, self._permissions = runtime, model, permissions
         self._ticket, self._order = ticket, order
         self._text = "\n\n".join(without_signal(said.text) for said in order.said).strip() or "…"
         self._progress = ProgressReporter(runtime.bus, ticket)
@@ -66,7 +70,7 @@ class Turn:
     async def _answer(self, chosen: Route, weaver: Weaver) -> Answer | Unanswered:
         tier, ticket = chosen.tier, self._ticket
         log.info("routed", tier=str(tier), because=chosen.reason)
-        toolbox = Toolbox(() if tier is Tier.LIGHT else self._tools, ticket, self._runtime)
+        toolbox = self._permissions.toolbox(ticket, tier)
         self._loop = ToolLoop(self._model, tier, toolbox, self._progress.show)
         try:
             result = await self._loop.run(weaver.weave(tier, self._text))

@@ -5,7 +5,7 @@ from collections import deque
 
 import structlog
 
-from services.gateway.commands import BUTTONS, COMMANDS
+from services.gateway.commands import BUTTONS, COMMANDS, every_command
 from services.gateway.commands.command import Call, Command, Desk, Reply
 from services.gateway.events import (
     Edited,
@@ -75,6 +75,8 @@ class Reception:
 
     async def _run_typed(self, name: str, call: Call) -> None:
         command = self._commands.get(name)
+        # Read afresh: a plugin may have loaded a moment ago.
+        command = command or every_command(await self._desk.plugins.refresh()).get(name)
         if command is None:
             await _say(call.delivery, call.chat, f"I don't know /{name}. /help lists my commands.")
         elif not command.is_open_to(call.person):

@@ -9,6 +9,7 @@ from services.gateway import terminal
 from services.gateway.access import Access
 from services.gateway.channel import Channels
 from services.gateway.commands.command import Desk
+from services.gateway.commands.plugins import Courier
 from services.gateway.notices import Notices
 from services.gateway.outbox import Outbox
 from services.gateway.reception import Reception
@@ -18,6 +19,7 @@ from services.gateway.turns.drafts import Drafts
 from services.gateway.turns.turns import Turns
 from shared import streams
 from shared.bus import Delivery
+from shared.catalog import CatalogWatch
 from shared.messages.base import Notice
 from shared.messages.chat import Typed
 from shared.runtime import Runtime
@@ -28,7 +30,8 @@ log = structlog.get_logger()
 @asynccontextmanager
 async def running(runtime: Runtime) -> AsyncIterator[None]:
     bus, settings, access = runtime.bus, runtime.settings, Access(runtime)
-    async with AsyncExitStack() as stack:
+    plugins = CatalogWatch(runtime)
+    async with plugins.following(), AsyncExitStack() as stack:
         telegram = None
         if token := settings.telegram_bot_token:
             # aiogram takes seconds and 130 MB to import, which a terminal chat can do without.
@@ -36,14 +39,15 @@ async def running(runtime: Runtime) -> AsyncIterator[None]:
             from services.gateway.telegram.connection import Connection
 
             bot = open_bot(token.get_secret_value(), settings.telegram_api_url)
-            telegram = Connection(runtime, await stack.enter_async_context(bot), access)
+            telegram = Connection(runtime, await stack.enter_async_context(bot), access, plugins)
         else:
             log.warning("no_telegram", fix="set TELEGRAM_BOT_TOKEN, or use `metabot chat`")
 
         channels = Channels(terminal.TerminalChannel(bus), telegram.channel if telegram else None)
         drafts = Drafts(channels)
         conversations = Conversations(runtime, drafts)
-        reception = Reception(Desk(runtime, access, Turns(conversations, drafts)))
+        desk = Desk(runtime, access, Turns(conversations, drafts), plugins)
+        reception = Reception(desk)
         outbox = Outbox(bus, channels, conversations)
         answers = Answers(runtime, conversations, drafts)
 
@@ -51,6 +55,7 @@ async def running(runtime: Runtime) -> AsyncIterator[None]:
             await reception.receive(terminal.AT_THE_KEYBOARD, terminal.event_of(typed), delivery)
 
         bus.subscribe(streams.KEYBOARD, on_typed)
+        bus.subscribe(streams.PLUGIN_QUEUE, Courier(desk).on_queued)
         bus.subscribe(
             streams.ANSWERS, answers.on_progress, answers.on_answer, answers.on_unanswered
         )

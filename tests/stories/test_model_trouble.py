@@ -145,7 +145,8 @@ def tool_runs(monkeypatch):
                 runs.append("ended")
         return {"a": "alpha", "b": "beta"}[arguments.word]
 
-    monkeypatch.setattr("services.cognition.service.TOOLS", [Tool("look", "Look.", Word, run)])
+    look = Tool("look", "Look.", Word, run)
+    monkeypatch.setattr("services.cognition.core.permissions.BUILT_IN", [look])
     return runs
 
 

@@ -7,6 +7,7 @@ from typing import TypeVar
 from services.gateway.access import Access
 from services.gateway.turns.turns import Turns
 from shared.bus import Delivery
+from shared.catalog import CatalogWatch
 from shared.messages.base import Attachment, Button, Chat, Message, Person, Said, Value
 from shared.messages.soul import Done
 from shared.runtime import Runtime
@@ -20,6 +21,7 @@ class Desk:
     runtime: Runtime
     access: Access
     turns: Turns
+    plugins: CatalogWatch
 
 
 @dataclass(frozen=True)

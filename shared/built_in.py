@@ -1,0 +1,9 @@
+"""The names that no plugin may take. A test keeps them equal to gateway's and cognition's."""
+
+COMMANDS = frozenset({
+    "allow", "budget", "context", "cost", "deny", "evolutions", "evolve", "export", "forget",
+    "genesis", "goals", "help", "memory", "model", "name", "new", "pause", "plugins", "remember",
+    "restart", "restore", "resume", "rollback", "shutdown", "snapshot", "snapshots", "soul",
+    "start", "status", "stop", "think", "values", "vitals",
+})  # fmt: skip
+TOOLS = frozenset({"recall", "remember"})
