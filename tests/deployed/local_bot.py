@@ -58,6 +58,9 @@ class LocalBot(Operator):
                     found[name] = child
         return found
 
+    def worker(self, instance):
+        return worker_of(self.children()[instance].pid)
+
     async def ask(self, text, user=OWNER):
         """Say something in Telegram, and return the bot's next message."""
         before = len(self.telegram.texts(user))
@@ -69,10 +72,15 @@ class LocalBot(Operator):
 
     async def kill(self):
         """SIGKILL for the parent alone, which must take every child with it."""
-        children = self.children().values()
+        children = psutil.Process(self.process.pid).children(recursive=True)
         self.process.kill()
         await self.process.wait()
         await until(lambda: all(map(has_ended, children)))
+
+
+def worker_of(launcher):
+    children = psutil.Process(launcher).children()
+    return next(each for each in children if "services.cognition" in each.cmdline())
 
 
 def has_ended(process):

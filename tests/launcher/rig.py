@@ -5,8 +5,6 @@ import subprocess
 import sys
 import textwrap
 
-import psutil
-
 from shared.confinement import obstacle
 from shared.releases import WORKERS_KEY, Overlay, Release, WorkerReport
 from shared.shell import COGNITION, stock_id
@@ -14,8 +12,8 @@ from shared.standing import STANDING_KEY, Posted, Standing
 from shared.streams import Service
 from tests.bench.waiting import until
 from tests.deployed.commands import bare_environment
+from tests.deployed.local_bot import PATIENCE, worker_of
 
-PATIENCE = 60
 _PUPPET = """\
 import os, pathlib, signal, subprocess, sys, time
 home = pathlib.Path(os.environ["METABOT_HOME"])
@@ -57,8 +55,7 @@ class Launched:
 
     @property
     def worker(self):
-        children = psutil.Process(self.process.pid).children()
-        return next(each for each in children if "services.cognition" in each.cmdline())
+        return worker_of(self.process.pid)
 
     async def says(self, **fields):
         def matching():

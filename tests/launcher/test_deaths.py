@@ -133,3 +133,16 @@ async def test_a_pause_of_the_whole_container_is_no_hang(rig):
     await launcher.has_looked_again()
     worker.resume()
     assert (launcher.report.death, launcher.starts) == (None, 1)
+
+
+@pytest.mark.soak
+async def test_the_real_worker_outlasts_a_wipe_on_its_release(rig):
+    files = {"services/cognition/note.txt": "evolved"}
+    release = rig.post(rig.store(files))
+    launcher = rig.launch()
+    await launcher.serves(release)
+    rig.deployment.admin.flushall()
+    rig.post(rig.store(files, id=release.id, code=release.code))
+    await until(lambda: launcher.starts == 2, 90)
+    await launcher.has_looked_again()
+    assert (await launcher.serves(release)).death is None

@@ -38,6 +38,18 @@ async def test_export_says_what_it_holds_and_then_sends_it(bot):
     assert archives(bot.deployment.home.backups, occasion="export") == []
 
 
+async def test_the_daily_archive_holds_the_shell_and_says_what_it_lacks(bot):
+    home = bot.deployment.home
+    home.history.write_text("a bundle")
+    (home.plugins / "odd.py").mkdir(parents=True)
+    (home.plugins / "tea.py").write_text("# green")
+    await bot.ask("/remember I keep a heron")
+    with zipfile.ZipFile(await next_daily(bot)) as archive:
+        assert archive.read("history.bundle") == b"a bundle"
+        assert archive.read("plugins/tea.py") == b"# green"
+    await bot.hears("leave out odd.py (not a plain file)")
+
+
 async def test_a_guest_gets_no_export(bot):
     await bot.ask("/export", GUEST)
     assert bot.telegram.buttons(GUEST) == {}
