@@ -30,7 +30,7 @@ def common() -> list[Path]:
 def secrets() -> list[Path]:
     home = Path(os.environ.get("METABOT_HOME") or "~/.metabot").expanduser()
     checkout = [] if _ROOT.name.endswith("-packages") else [_ROOT, _ROOT / ".env"]
-    return [home, *checkout, Path(".env"), Path("/usr/local/etc")]
+    return [home, *checkout, *filter(os.path.exists, [Path(".env")]), Path("/usr/local/etc")]
 
 
 def link_code(folder: Path) -> None:
