@@ -1,5 +1,9 @@
 FROM python:3.13-slim
 
+RUN apt-get update -qq \
+    && apt-get install -qq --no-install-recommends git >/dev/null \
+    && rm -r /var/lib/apt/lists/*
+
 # Bytecode is compiled here, the standard library's too: a read-only root cannot cache it later.
 COPY requirements.lock /tmp/
 RUN pip install --quiet --no-cache-dir --root-user-action=ignore --target /tmp/uv uv \
@@ -9,7 +13,7 @@ RUN pip install --quiet --no-cache-dir --root-user-action=ignore --target /tmp/u
     && rm -r /tmp/uv /tmp/requirements.lock
 
 # When a container restarts, its tmpfs takes the mode of the folder that it is mounted on.
-RUN install -d -m 1777 /var/lib/metabot/run
+RUN install -d -m 1777 /var/lib/metabot/run && install -d -m 771 /jobs
 
 WORKDIR /app
 ENV PYTHONPATH=/app PYTHONUNBUFFERED=1 METABOT_HOME=/var/lib/metabot

@@ -56,6 +56,8 @@ x-settings: &settings
   METABOT_PRICES:
   METABOT_TURNS_PER_WORKER:
   METABOT_LOG_LEVEL:
+  METABOT_EVOLUTION:
+  METABOT_CONTAINED: "true"
 
 x-telegram: &telegram
   TELEGRAM_BOT_TOKEN:
@@ -93,9 +95,13 @@ services:
       - soul:/var/lib/metabot/soul
       - egress:/var/lib/metabot/egress
       - guardian:/var/lib/metabot/guardian
+      - evolver:/var/lib/metabot/evolver
+      - sandbox:/var/lib/metabot/sandbox
+      - sandbox-home:/var/lib/metabot/sandbox-home
       - redis:/var/lib/metabot/redis
       - &backups ./backups:/var/lib/metabot/backups
-      - ./docker-compose.yml:/var/lib/metabot/docker-compose.yml:ro # its owner gets ./backups
+      - ./my-plugins:/var/lib/metabot/plugins
+      - ./docker-compose.yml:/var/lib/metabot/docker-compose.yml:ro # its owner gets those two
 
   redis:
     <<: *confined
@@ -118,7 +124,12 @@ services:
     environment:
       <<: *settings
       METABOT_INSTANCE: soulstore
-    volumes: [*keys, "soul:/var/lib/metabot/soul", *backups]
+    volumes:
+      - *keys
+      - soul:/var/lib/metabot/soul
+      - *backups
+      - evolver:/var/lib/metabot/evolver:ro # these two go into the backups
+      - &plugins ./my-plugins:/var/lib/metabot/plugins:ro
     depends_on: [redis]
 
   egress:
@@ -143,12 +154,44 @@ services:
     volumes: [*keys, "soul:/var/lib/metabot/soul:ro", "guardian:/var/lib/metabot/guardian"]
     depends_on: [redis]
 
+  sandbox: # root, to give each job a uid of its own; docs/sandbox.md explains the rest
+    <<: *service
+    command: python -m services.sandbox
+    user: "0:0"
+    cap_add: [SETUID, SETGID]
+    mem_limit: 2g
+    pids_limit: 512
+    ipc: none
+    environment:
+      <<: *settings
+      METABOT_INSTANCE: sandbox
+      TMPDIR: /jobs
+    tmpfs:
+      - /jobs:size=512m,nr_inodes=100k,mode=771,exec
+      - /var/lib/metabot/run:size=1m
+      - /dev/mqueue:ro # jobs share no writable place
+    volumes:
+      - sandbox-home:/var/lib/metabot:ro # not `keys`: it could take any uid, and read them all
+      - sandbox:/var/lib/metabot/sandbox
+      - *plugins
+    depends_on: [redis]
+
+  evolver:
+    <<: *service
+    command: python -m services.evolver
+    user: "10007:10007"
+    environment:
+      <<: *settings
+      METABOT_INSTANCE: evolver
+    volumes: [*keys, "evolver:/var/lib/metabot/evolver"]
+    depends_on: [soulstore, egress, guardian, sandbox]
+
   cognition: # each copy goes by its container's host name
     <<: *service
-    command: python -m services.cognition
+    command: python -m services.launcher
     user: "10002:10002"
     environment: *settings
-    depends_on: [soulstore, egress, guardian]
+    depends_on: [soulstore, egress, guardian, sandbox]
 
   gateway:
     <<: [*online, *service]
@@ -180,5 +223,8 @@ volumes:
   soul:
   egress:
   guardian:
+  evolver:
+  sandbox:
+  sandbox-home:
   redis:
   keys:

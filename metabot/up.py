@@ -33,9 +33,11 @@ _PUBLIC = (*_SYSTEM, *(name for name in VARIABLES if name.startswith("METABOT_")
 _STAGES = {
     Service.GATEWAY: 0,
     Service.COGNITION: 1,
+    Service.EVOLVER: 1,
     Service.EGRESS: 2,
     Service.SOULSTORE: 2,
     Service.GUARDIAN: 2,
+    Service.SANDBOX: 2,
 }
 _REDIS_STAGE = 3
 
@@ -49,6 +51,7 @@ def up(config: Config, workers: int) -> NoReturn:
         "METABOT_REDIS_URL": redis_url,
         "METABOT_EGRESS_URL": f"http://127.0.0.1:{egress_port}",
         "METABOT_EGRESS_HOST": "127.0.0.1",
+        "METABOT_CONTAINED": "false",
     }
     services = [
         _service(service, name, environment)
@@ -86,7 +89,8 @@ def _instances(service: Service, workers: int) -> list[str]:
 
 
 def _service(service: Service, name: str, environment: Mapping[str, str]) -> Program:
-    command = [sys.executable, "-P", "-m", f"services.{service}"]
+    package = "launcher" if service is Service.COGNITION else service
+    command = [sys.executable, "-P", "-m", f"services.{package}"]
     own = environment_of(service, environment) | {"METABOT_INSTANCE": name}
     return Program(name, command, own, _STAGES[service])
 

@@ -47,6 +47,11 @@ class Home:
         return self.root / "sandbox"
 
     @property
+    def sandbox_home(self) -> Path:
+        """Only in Compose: the volume that the sandbox sees in place of this whole folder."""
+        return self.root / "sandbox-home"
+
+    @property
     def plugins(self) -> Path:
         """The owner's own. In Compose, the host's `./my-plugins`."""
         return self.root / "plugins"

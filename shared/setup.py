@@ -19,7 +19,7 @@ UIDS = {
     Service.TERMINAL: 10005,
     Service.GUARDIAN: 10006,
     Service.EVOLVER: 10007,
-    Service.SANDBOX: 0,
+    Service.SANDBOX: 0,  # it gives each job a uid
 }
 REDIS_UID = 999  # the official image's
 SOUL_READERS = 10100  # a group
@@ -30,7 +30,8 @@ def prepare_home(home: Home) -> None:
     home.root.mkdir(mode=0o700, parents=True, exist_ok=True)
     for folder in (home.soul, home.egress, home.guardian, home.evolver, home.redis, home.keys):
         folder.mkdir(mode=0o750, exist_ok=True)
-    home.backups.mkdir(mode=0o700, exist_ok=True)
+    for folder in (home.backups, home.sandbox, home.plugins):
+        folder.mkdir(mode=0o700, exist_ok=True)
     for service in Service:
         if not home.password(service).exists():
             replace_file(home.password(service), secrets.token_hex(32).encode(), mode=0o400)
@@ -46,18 +47,32 @@ def hand_over(home: Home) -> None:
     _give(home.soul, UIDS[Service.SOULSTORE], SOUL_READERS, 0o750)
     _give(home.egress, UIDS[Service.EGRESS], UIDS[Service.EGRESS], 0o700)
     _give(home.guardian, UIDS[Service.GUARDIAN], UIDS[Service.GUARDIAN], 0o700)
+    _give(home.evolver, UIDS[Service.EVOLVER], SOUL_READERS, 0o750)
+    _give(home.sandbox, UIDS[Service.SANDBOX], UIDS[Service.SANDBOX], 0o700)
     _give(home.redis, REDIS_UID, REDIS_UID, 0o700)
-    _share_backups(home)
+    _house_sandbox(home)
+    _share(home, home.backups, 0o770)  # soulstore writes as its group, and nobody else gets in
+    _share(home, home.plugins, 0o755)
 
 
-def _share_backups(home: Home) -> None:
-    """The host's user owns the folder, soulstore writes as its group, and nobody else gets in.
+def _house_sandbox(home: Home) -> None:
+    """A home with one password and the places for its other mounts, closed to every job."""
+    own = Home(home.sandbox_home)
+    own.root.chmod(0o700)
+    for folder in (own.keys, own.run, own.sandbox, own.plugins):
+        folder.mkdir(exist_ok=True)
+    password = home.password(Service.SANDBOX).read_bytes()
+    replace_file(own.password(Service.SANDBOX), password, mode=0o400)
+
+
+def _share(home: Home, folder: Path, mode: int) -> None:
+    """The host's user owns the folder.
 
     Docker makes a missing folder as root, so the Compose file's owner tells who that user is.
     """
-    user = home.backups.stat().st_uid or (home.root / "docker-compose.yml").stat().st_uid
-    os.chown(home.backups, user, SOUL_READERS)
-    home.backups.chmod(0o770)
+    user = folder.stat().st_uid or (home.root / "docker-compose.yml").stat().st_uid
+    os.chown(folder, user, SOUL_READERS)
+    folder.chmod(mode)
 
 
 def _give(folder: Path, uid: int, gid: int, mode: int) -> None:

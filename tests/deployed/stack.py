@@ -17,9 +17,9 @@ from tests.deployed.commands import CHECKOUT, OWNER, Operator, run
 # One worker takes all of these, so that they share a stack. The first also waits for the build.
 ON_COMPOSE = [pytest.mark.docker, pytest.mark.xdist_group("compose"), pytest.mark.timeout(600)]
 
-SERVICES = ("gateway", "cognition", "soulstore", "egress", "guardian")
+SERVICES = ("gateway", "cognition", "soulstore", "egress", "guardian", "evolver", "sandbox")
 _FILES = ("Dockerfile", ".dockerignore", "docker-compose.yml", "requirements.lock")
-_FOLDERS = ("metabot", "services", "shared", "tests/bench")
+_FOLDERS = ("metabot", "services", "shared", "plugins", "tests")
 
 # A tag of its own keeps the stand-ins running when a test rebuilds the bot.
 _BENCH = """\
@@ -77,6 +77,11 @@ class Stack(Operator):
     def inspect(self, service):
         ids = self.compose("ps", "--all", "--quiet", service).split()
         return json.loads(self.docker("inspect", *ids))
+
+    def containers(self):
+        """One of each running service, by its name."""
+        found = json.loads(self.docker("inspect", *self.compose("ps", "--quiet").split()))
+        return {each["Config"]["Labels"]["com.docker.compose.service"]: each for each in found}
 
     async def ask(self, text, user=OWNER):
         """Say something in Telegram, and return the bot's next message."""
