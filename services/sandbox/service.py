@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager
 import structlog
 
 from services.sandbox.jobs import Jobs
+from services.sandbox.plugins.handlers import serving_plugins
 from services.sandbox.runner import Runner
 from shared import streams
 from shared.messages.sandbox import CONFINEMENT_KEY
@@ -22,5 +23,5 @@ async def running(runtime: Runtime) -> AsyncIterator[None]:
     await bus.redis.set(CONFINEMENT_KEY, runner.obstacle or "")
 
     bus.subscribe(streams.JOBS, Jobs(bus.redis, runner).on_run, limit=2)
-    async with bus.consuming():
+    async with serving_plugins(runtime, runner), bus.consuming():
         yield

@@ -1,0 +1,1 @@
+"""Finds plugins and runs them as jobs. This process never imports one."""

@@ -1,0 +1,436 @@
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+
+from services.cognition.core.permissions import BUILT_IN
+from services.gateway.commands import COMMANDS
+from services.sandbox.plugins import check
+from services.sandbox.runner import Job, Runner
+from shared import built_in
+from shared.messages.base import OWNER as THE_OWNER
+from shared.messages.base import Chat, Person
+from shared.messages.plugins import PLUGINS_KEY, CallTool, Catalog, RunCommand, Told
+from shared.releases import Overlay, Release
+from shared.shell import ROOT, stock_id, stock_tree
+from shared.standing import STANDING_KEY, Posted, Standing
+from shared.streams import COGNITION, GATEWAY, PLUGIN_COMMANDS, TOOL_CALLS
+from shared.tickets import Ticket, new_id, ticket_key
+from tests.bench.bot import GUEST, OWNER
+from tests.bench.claude import Call, Say
+from tests.bench.waiting import until
+
+HEAD = """\
+import time
+from typing import Annotated, Literal
+from shared.plugin import Call, Refusal, command, tool
+"""
+COUNTER = f"""{HEAD}
+@command("count", "Count up", for_guests=True)
+def count(call):
+    call.storage["n"] = call.storage.get("n", 0) + 1
+    match call.text:
+        case "raise":
+            raise ValueError(f"said {{call.name}}")
+        case "refuse":
+            raise Refusal("No.")
+        case "hang":
+            time.sleep(60)
+        case "fill":
+            call.storage["junk"] = "x" * 70_000
+    return str(call.storage["n"])
+
+@tool("add", "Adds.", for_guests=True)
+def add(call: Call, amount: Annotated[int, "how many"], copy: Literal["slow"] | None = None):
+    call.storage["n"] = call.storage.get("n", 0) + amount
+    time.sleep(60 if copy else 0)
+    return str(call.storage["n"])
+
+@command("private", "For the owner")
+@tool("private", "For the owner.")
+def private(call):
+    return "secret"
+"""
+UNAVAILABLE = "That plugin is not available now."
+
+
+def saying(name, reply):
+    return f"{HEAD}\n@command({name!r}, 'Says a thing')\ndef say(call):\n    return {reply!r}\n"
+
+
+class Plugins:
+    def __init__(self, bot):
+        self.bot, self.admin, self.folder = bot, bot.deployment.admin, bot.deployment.home.plugins
+        self.folder.mkdir(exist_ok=True)
+        self.running, self.jobs = 0, 0
+
+    def write(self, **files):
+        for name, code in files.items():
+            (self.folder / f"{name}.py").write_text(code)
+
+    async def start(self, **files):
+        self.write(**files)
+        self.bot.telegram.say(OWNER, "/start")  # or Telegram would take no notice for them
+        await self.bot.deployment.start("sandbox")
+        await self.bot.start()
+        await self.bot.idle()
+
+    @property
+    def commands(self):
+        return {
+            each.name for each in Catalog.model_validate_json(self.admin.get(PLUGINS_KEY)).commands
+        }
+
+    async def answers(self, text, reply):
+        async def answered():
+            return await self.bot.ask(text) == reply
+
+        await until(answered, what=reply)
+
+    def post(self, **standing):
+        posted = Posted(standing=Standing(**standing), serial=new_id())
+        self.admin.set(STANDING_KEY, posted.model_dump_json())
+
+    def ticket(self, person=THE_OWNER):
+        ticket = Ticket(
+            id=new_id(),
+            person=Person(id=person),
+            chat=Chat(id=1),
+            purpose="chat",
+            cap_usd=0,
+            deadline=self.bot.clock.now().replace(year=2100),
+        )
+        self.admin.set(ticket_key(ticket.id), ticket.model_dump_json())
+        return ticket.id
+
+    def notices(self):
+        starts = ("I disabled", "I left out", "Your own", "The plugin counter hung")
+        return [text for text in self.bot.texts() if text.startswith(starts)]
+
+
+@pytest.fixture
+def plugins(unstarted, monkeypatch):
+    plugins, run = Plugins(unstarted), Runner.run
+
+    async def counted(runner, job):
+        plugins.jobs += "host.py" in job.files
+        plugins.running += 1
+        try:
+            return await run(runner, job)
+        finally:
+            plugins.running -= 1
+
+    monkeypatch.setattr(Runner, "run", counted)
+    return plugins
+
+
+def tools_offered(bot):
+    return [tool["name"] for tool in bot.claude.answers[-1].body.get("tools", [])]
+
+
+def menu(bot, owner):
+    menus = (m for scope, m in bot.telegram.menus.items() if (scope != "default") == owner)
+    return [each["command"] for each in next(menus, [])]
+
+
+def test_the_reserved_names_are_the_built_in_ones():
+    assert {command.name for command in COMMANDS} == built_in.COMMANDS
+    assert {tool.name for tool in BUILT_IN} == built_in.TOOLS
+
+
+async def test_a_file_loads_reloads_and_unloads_while_the_bot_runs(plugins):
+    bot = plugins.bot
+    await plugins.start()
+    assert await bot.ask("/todo *milk* <b>") == "1. *milk* <b>"
+    assert "Tokyo: " in await bot.ask("/time Tokyo", GUEST)
+
+    plugins.write(random=saying("dice", "four"))  # the name of a library hides nothing
+    await until(lambda: "dice" in menu(bot, owner=True))
+    assert await bot.ask("/dice") == "four"
+    assert "/dice — Says a thing" in await bot.ask("/help")
+    assert "/dice" not in await bot.ask("/help", GUEST)
+    assert await bot.ask("/dice", GUEST) == "Only my owner can do that."
+    assert {"todo", "dice"} & set(menu(bot, owner=False)) == {"todo"}
+
+    plugins.write(random=saying("dice", "five"))
+    await plugins.answers("/dice", "five")
+    (plugins.folder / "random.py").unlink()
+    await until(lambda: "dice" not in menu(bot, owner=True))
+    assert "I don't know /dice" in await bot.ask("/dice")
+
+    plugins.post(parked=True)
+    assert await bot.ask("/todo") == "I am shut down until /restart."
+
+
+async def test_a_release_loads_and_rolls_back_without_a_restart(plugins):
+    bot = plugins.bot
+    await plugins.start()
+    files = {"plugins/dice.py": saying("dice", "six"), "plugins/todo.py": None}
+    release = Release(id="abc", evolution=1, stock=stock_id(), code="")
+    plugins.post(release=release)
+    await until(lambda: bot.deployment.runtimes["sandbox"].standing.current.release)
+    assert "todo (stock) — on: /todo, /done" in await bot.ask("/plugins")
+
+    plugins.admin.set(release.key, Overlay(files=files).model_dump_json())  # late, as after a wipe
+    await plugins.answers("/dice", "six")
+    assert "todo" not in await bot.ask("/plugins")
+
+    plugins.write(dice=saying("dice", "mine"))
+    await bot.hears("Your own dice.py is used in place of the evolved plugin")
+    assert await bot.ask("/dice") == "mine"
+    (plugins.folder / "dice.py").unlink()
+    await plugins.answers("/dice", "six")
+
+    for gone in (None, release.model_copy(update={"stock": "another image"})):
+        plugins.post(release=gone)
+        await until(lambda: plugins.commands & {"dice", "todo"} == {"todo"})
+        plugins.post(release=release)
+        await until(lambda: "dice" in plugins.commands)
+    assert bot.deployment.starts["sandbox"] == 1
+
+
+async def test_a_clash_costs_the_loser_one_name_and_is_told_once(plugins):
+    bot = plugins.bot
+    greedy = saying("stop", "no") + saying("a", "first") + "tool('recall', 'Mine.')(say)"
+    await plugins.start(
+        alpha=greedy + "\ncommand('done', 'Mine')(say)",
+        beta=saying("a", "second"),
+        world_clock=saying("clock", "tick"),
+    )
+    await until(lambda: len(plugins.notices()) == 4)
+    assert [text.partition("plugin ")[2] for text in plugins.notices()] == [
+        "alpha: /stop is built in.",
+        "alpha: the tool recall is built in.",
+        "beta: /a is taken by the plugin alpha.",
+        "todo: /done is taken by the plugin alpha.",
+    ]
+    assert await bot.ask("/stop") == "Nothing is running."
+    assert await bot.ask("/a") == "first"
+    assert await bot.ask("/todo tea") == "1. tea"
+    assert "world_clock (yours, in place of the stock one) — on: /clock" in await bot.ask(
+        "/plugins"
+    )
+
+    assert await bot.ask("/plugins off alpha") == "alpha (yours) — off"
+    jobs = plugins.jobs
+    await bot.deployment.restart()
+    assert plugins.jobs == jobs
+    assert await bot.ask("/a") == "second"
+    assert await bot.ask("/todo") == "1. tea"
+    assert "no plugin of that name" in await bot.ask("/plugins on ../x")
+    assert "— on: /a, /done; /stop is built in" in await bot.ask("/plugins on alpha")
+    await bot.idle()
+    assert len(plugins.notices()) == 4
+
+
+async def test_gateway_and_cognition_keep_their_own_names_and_telegram_its_limit(bot):
+    named = [{"name": n, "summary": "S", "for_guests": True} for n in ("help", "recall")]
+    many = [{"name": f"c{n}", "summary": "S", "for_guests": True} for n in range(120)]
+    catalog = Catalog(commands=[*named, *many], tools=named)
+    bot.deployment.admin.set(PLUGINS_KEY, catalog.model_dump_json())
+    await bot.deployment.restart()
+    assert "/help — List the commands" in await bot.ask("/help")
+    await until(lambda: len(menu(bot, owner=True)) == 100)
+    await bot.ask("?Why?")
+    assert tools_offered(bot) == ["remember", "recall", "help"]
+
+
+async def test_what_does_not_load_is_reported_once_and_returns_when_it_changes(plugins):
+    bot, good = plugins.bot, saying("dice", "ä")
+    for debris in (".dice.py.swp", ".#dice.py", "#dice.py#", "dice.py~", "dice.py.bak", "a.txt"):
+        (plugins.folder / debris).write_text("nonsense")
+    await plugins.start(dice=good[:-3], **{"dice copy": good})
+    assert "line 7: SyntaxError" in await bot.hears("I disabled the plugin dice: ")
+    assert "name must be like" in await bot.hears("I disabled the plugin dice copy.py")
+    await bot.deployment.restart()
+    assert "dice (yours) — disabled: line 7" in await bot.ask("/plugins")
+
+    (plugins.folder / "dice.py").write_text(good, encoding="utf-8-sig", newline="\r\n")
+    await plugins.answers("/dice", "ä")
+    assert len(plugins.notices()) == 2
+
+
+async def test_storage_is_private_capped_and_kept_only_on_success(plugins):
+    bot = plugins.bot
+    await plugins.start(
+        counter=COUNTER, other=COUNTER.replace('"count"', '"other"').split("@tool")[0]
+    )
+    assert [await bot.ask("/count"), await bot.ask("/count")] == ["1", "2"]
+    assert [await bot.ask("/count", GUEST), await bot.ask("/other")] == ["1", "1"]
+    assert await bot.ask("/count refuse") == "No."
+    assert "storage is full" in await bot.ask("/count fill")
+    assert "failed: line 10: ValueError" in await bot.ask("/count raise")
+    assert await bot.ask("/count") == "3"
+
+    [file] = bot.deployment.home.sandbox.glob("plugins/storage/counter/owner.json")
+    file.write_text('{"data": {"n"')
+    assert "cannot read the storage" in await bot.ask("/count")
+    assert file.read_text() == '{"data": {"n"'
+
+
+async def test_one_that_keeps_raising_is_disabled_for_whoever_made_it(plugins):
+    bot = plugins.bot
+    await plugins.start(counter=COUNTER)
+    for _ in range(3):
+        assert await bot.ask("/count raise", GUEST) == "The plugin counter failed."
+    assert "said" not in await bot.hears(f"for guest {GUEST}")
+    assert await bot.ask("/count", GUEST) == UNAVAILABLE
+
+    for text in ("raise", "raise", "refuse", "raise", "raise"):
+        await bot.ask(f"/count {text}")
+    assert "count" in plugins.commands
+    await bot.ask("/count raise")
+    await bot.hears("I disabled the plugin counter: it failed 3 times in a row")
+    await bot.idle()
+    await bot.deployment.restart()
+    assert "I don't know /count" in await bot.ask("/count")
+    await bot.ask("/plugins on counter")
+    assert await bot.ask("/count", GUEST) == "1"
+    assert len(plugins.notices()) == 2
+
+
+async def test_one_that_hangs_is_disabled_and_holds_up_nothing(plugins, monkeypatch):
+    bot = plugins.bot
+    await plugins.start(counter=COUNTER)
+    monkeypatch.setattr("services.sandbox.plugins.jobs.SECONDS", 3)
+    bot.telegram.say(OWNER, "/count hang")
+    assert await bot.ask("/stop") == "Nothing is running."
+    assert await bot.ask("?Why?") == "echo: Why?"
+    await bot.hears("I disabled the plugin counter: it ran for more than 3 seconds")
+    assert "count" not in plugins.commands
+
+
+async def test_the_model_uses_a_tool_and_stop_kills_its_job(plugins):
+    bot = plugins.bot
+    await plugins.start(counter=COUNTER)
+    bot.claude.script(Call("add", {"amount": 2}), Call("add", {"amount": 2}), Say("Added."))
+    assert await bot.ask("?Add two, twice") == "Added."
+    assert bot.claude.answers[-1].last_user_text == "4"
+    assert bot.claude.answers[-1].body["tools"][2]["input_schema"] == {
+        "type": "object",
+        "properties": {
+            "amount": {"type": "integer", "description": "how many"},
+            "copy": {"type": "string", "const": "slow"},
+        },
+        "required": ["amount"],
+    }
+    assert tools_offered(bot) == ["remember", "recall", "add", "private"]
+    await bot.ask("?Why?", GUEST)
+    assert tools_offered(bot) == ["remember", "recall", "add"]
+
+    bot.claude.script(Call("add", {"amount": 100, "copy": "slow"}))
+    bot.telegram.say(OWNER, "?Slowly")
+    await until(lambda: plugins.running)
+    assert await bot.ask("/stop") == "Stopped."
+    assert await bot.ask("/count") == "5"
+
+
+async def test_the_sandbox_goes_by_the_ticket_and_repeats_nothing(plugins):
+    await plugins.start(counter=COUNTER)
+    cognition = (await plugins.bot.deployment.connect(COGNITION)).bus
+    gateway = (await plugins.bot.deployment.connect(GATEWAY)).bus
+
+    async def call(ticket, name="add", **arguments):
+        order = CallTool(ticket=ticket, name=name, arguments=arguments)
+        return (await cognition.ask(TOOL_CALLS, order, Told, 20)).text
+
+    owners, guests, jobs = plugins.ticket(), plugins.ticket(str(GUEST)), plugins.jobs
+    assert await call("forged", amount=1) == "This turn is over."
+    assert await call(guests, "private") == UNAVAILABLE
+    assert "do not fit" in await call(owners, amount="many")
+    order = RunCommand(id="1", chat=Chat(id=1), person=Person(id="5"), name="private", text="")
+    assert (await gateway.ask(PLUGIN_COMMANDS, order, Told, 20)).text == UNAVAILABLE
+    assert plugins.jobs == jobs
+
+    assert [await call(owners, amount=5), await call(owners, amount=5)] == ["5", "5"]
+    assert await call(guests, amount=1) == "1"
+    assert await call(plugins.ticket(), amount=5) == "10"
+
+
+async def test_a_dead_sandbox_costs_chat_nothing(plugins, monkeypatch):
+    bot, deployment = plugins.bot, plugins.bot.deployment
+    deployment.patience = replace(deployment.patience, pulse_every=0.6)
+    await plugins.start(counter=COUNTER)
+    await deployment.stop("sandbox")
+    with monkeypatch.context() as patch:
+        patch.setattr("services.gateway.commands.plugins.ANSWER_SECONDS", 0.2)
+        assert "Plugins are not answering" in await bot.ask("/count")
+    await until(lambda: not plugins.admin.exists(PLUGINS_KEY))
+    assert "Plugins are not answering" in await bot.ask("/count")
+    assert plugins.admin.xlen(PLUGIN_COMMANDS.name) == 1
+
+    async def has_no_plugin_tools():
+        return await bot.ask("?Why?") == "echo: Why?" and len(tools_offered(bot)) == 2
+
+    await until(has_no_plugin_tools)
+    with monkeypatch.context() as patch:  # what its caller gave up on is not done late
+        patch.setattr("services.sandbox.plugins.handlers.ANSWER_SECONDS", 2)
+        await deployment.start("sandbox")
+        await bot.idle()
+    assert await bot.ask("/count") == "1"
+
+
+def test_the_check_names_what_is_wrong(tmp_path):
+    tool = f"{HEAD}@tool('t', 'T.')\n"
+    cases = {
+        "import nowhere": "line 1: ModuleNotFoundError",
+        "raise SystemExit": "line 1: SystemExit",
+        "import os; os._exit(0)": "without an answer",
+        "": "offers nothing",
+        "x = 1".encode("utf-16").decode("latin-1"): "save it as UTF-8",
+        saying("Dice!", ""): "the name 'Dice!' must be",
+        saying("d", "").replace("Says a thing", r"a\nb"): "must be one line",
+        saying("d", "").replace("Says a thing", "x" * 101): "at most 100",
+        saying("d", "") * 2: "offers /d twice",
+        saying("d", "").replace("def ", "async def "): "not async",
+        saying("d", "").replace("(call)", "()"): "one parameter",
+        saying("help", ""): "/help is built in",
+        saying("taken", ""): "/taken is taken by the plugin zebra",
+        f"{tool}def t(call, x: dict): ...": "the parameter x must be",
+        f"{tool}def t(x: int): ...": "must be the Call",
+        f"{tool}def t(call, x: Literal[1]): ...": "its choices",
+    }
+    (tmp_path / "zebra.py").write_text(saying("taken", ""))
+    paths = [tmp_path / f"p{number}.py" for number in range(len(cases))]
+    for path, code in zip(paths, cases, strict=True):
+        path.write_text(code, encoding="latin-1")
+    for problem, expected in zip(check.problems(paths), cases.values(), strict=True):
+        assert expected in problem
+
+
+async def test_in_a_job_the_check_allows_only_the_imports_that_a_call_has(deployment):
+    files = {
+        "plugins/fine.py": saying("fine", ""),
+        "plugins/leans.py": "import plugins.fine",
+        "plugins/reaches.py": "import services",
+    }
+    tree = stock_tree() | {name: code.encode() for name, code in files.items()}
+    runner = await Runner.tried(deployment.settings())
+    result = await runner.run(Job(("python", "-m", check.__name__, *files), tree, seconds=60))
+    assert result.status == 1
+    assert [line.partition(": No module")[0] for line in result.output.splitlines()] == [
+        "plugins/leans.py: line 1: ModuleNotFoundError",
+        "plugins/reaches.py: line 1: ModuleNotFoundError",
+    ]
+
+
+async def test_where_jobs_cannot_be_confined_no_plugin_runs_or_is_blamed(plugins, monkeypatch):
+    monkeypatch.setattr("shared.confinement.obstacle", lambda: "no Landlock")
+    await plugins.start(counter=COUNTER)
+    assert "counter (yours) — not loaded: no Landlock" in await plugins.bot.ask("/plugins")
+    assert not plugins.commands
+    assert not plugins.notices()
+
+
+def test_the_check_passes_the_stock_plugins_and_the_manuals(tmp_path):
+    def run(*paths):
+        command = [sys.executable, "-m", check.__name__, *paths]
+        return subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+
+    manual = (ROOT / "docs/plugins.md").read_text()
+    (tmp_path / "water.py").write_text(manual.split("```python\n")[1].partition("```")[0])
+    assert run(*ROOT.glob("plugins/*.py"), tmp_path / "water.py").returncode == 0
+    missing = run("plugins/missing.py")
+    assert missing.returncode == 1
+    assert missing.stdout.startswith("plugins/missing.py: it cannot be read")
