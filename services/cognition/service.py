@@ -8,7 +8,7 @@ import structlog
 from services.cognition.core.memory import Memory
 from services.cognition.core.permissions import Permissions
 from services.cognition.turn import Turn
-from shared.bus import Delivery, Transaction
+from shared.bus import REDIS_AWAY, Delivery, Transaction
 from shared.catalog import CatalogWatch
 from shared.messages.turns import (
     Answer,
@@ -33,11 +33,21 @@ class Worker:
         self._permissions = Permissions(runtime, plugins)
 
     async def take_turn(self, order: TakeTurn, delivery: Delivery) -> None:
-        if outcome := await self.answer(order, delivery):
+        if outcome := await self._answer(order):
             async with delivery.transaction() as transaction:
                 transaction.publish(ANSWERS, outcome)
 
-    async def answer(self, order: TakeTurn, _: Delivery) -> Answer | Unanswered | None:
+    async def take_test_turn(self, order: TakeTurn, _: Delivery) -> Answer | Unanswered | None:
+        """Guardian waits for this one, so it hears of a crash at once."""
+        try:
+            return await self._answer(order)
+        except REDIS_AWAY:
+            raise
+        except Exception:
+            log.exception("test_turn_failed")
+            return Unanswered(ticket=order.ticket, obstacle=Obstacle.BROKEN)
+
+    async def _answer(self, order: TakeTurn) -> Answer | Unanswered | None:
         tickets = self._runtime.tickets
         if ticket := await tickets.get(order.ticket):
             turn = Turn(self._runtime, self._model, self._permissions, ticket, order)
@@ -64,6 +74,6 @@ async def running(runtime: Runtime) -> AsyncIterator[None]:
         runtime.bus.subscribe(
             TURNS, worker.take_turn, worker.describe, farewell=_give_up, limit=limit
         )
-        runtime.bus.subscribe(TEST_TURNS, worker.answer)
+        runtime.bus.subscribe(TEST_TURNS, worker.take_test_turn)
         async with runtime.bus.consuming():
             yield

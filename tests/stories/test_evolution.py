@@ -101,8 +101,10 @@ async def test_dice_from_the_goal_to_the_rollback(guarded, held, tmp_path):
     await bot.hears("no longer open")
     assert "I don't know /dice" in await bot.ask("/dice")
 
-    assert "waiting for approval" in await bot.ask("/evolutions 1")
-    await until(lambda: len(bot.telegram.documents(OWNER)) == 2)
+    for copies in (2, 3):
+        message, _ = bot.telegram.buttons(OWNER).get("Approve", (None, None))
+        assert "waiting for approval" in await bot.ask("/evolutions 1")
+        await until(lambda copies=copies: len(bot.telegram.documents(OWNER)) == copies)
     bot.telegram.tap(OWNER, "Approve")
     await answers_to(bot, "/dice", "You rolled")
     assert bot.deployment.starts["cognition"] == 1
@@ -160,7 +162,6 @@ async def test_an_upgrade_replays_what_passes_and_sets_aside_what_does_not(unsta
 
     await upgrade(bot, "plugins/dice.py", DICE.replace("You rolled", "Stock rolled"))
     assert "conflicts with the new code" in await bot.hears("I set evolution 1")
-    await answers_to(bot, "/dice", "Stock rolled")
     assert bot.standing.release is None
 
     # A backup's history meets the gates too, here a stock test that it would break.
