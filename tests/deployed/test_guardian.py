@@ -29,7 +29,7 @@ async def hears(bot, words):
 
 async def test_a_leak_is_an_emergency_that_restart_cures(bot):
     before = {name: child.pid for name, child in bot.children().items()}
-    bot.children()["cognition-1"].send_signal(signal.SIGUSR1)
+    bot.worker("cognition-1").send_signal(signal.SIGUSR1)
     assert "cognition-1 uses" in await hears(bot, "NORMAL → EMERGENCY")
     assert "I'll answer afterwards" in await bot.ask("Are you there?")
     await bot.ask("/restart")
@@ -42,7 +42,7 @@ async def test_a_leak_is_an_emergency_that_restart_cures(bot):
 
 
 async def test_a_blocked_loop_is_silent_then_shows_as_utilisation(bot):
-    bot.children()["cognition-1"].send_signal(signal.SIGUSR2)
+    bot.worker("cognition-1").send_signal(signal.SIGUSR2)
     await hears(bot, "No steady word from cognition-1")
     await hears(bot, "Reporting again: cognition")
 

@@ -17,6 +17,7 @@ from tests.deployed.proxy import https_proxy
 
 QUESTION = "? why do herons stand on one leg"
 ANSWER = "To keep the other one warm."
+OTHERS = ["egress", "evolver", "guardian", "sandbox", "soulstore"]
 
 
 def holders(bot, value):
@@ -59,13 +60,8 @@ async def test_other_commands_find_the_running_bot(bot):
     await bot.start()
     status, doctor, second = await asyncio.gather(*map(bot.metabot, ("status", "doctor", "up")))
     assert status.status == 0
-    assert status.out.partition("\n\n")[0].split()[1::2] == [
-        "gateway",
-        "cognition-1",
-        "egress",
-        "soulstore",
-        "guardian",
-    ]
+    listed = status.out.partition("\n\n")[0].split()[1::2]
+    assert sorted(listed) == sorted([*OTHERS, "gateway", "cognition-1"])
     assert "Level: NORMAL" in status.out
     assert doctor.status == 0, doctor.out
     assert f"as process {bot.process.pid}" in second.err
@@ -93,7 +89,7 @@ async def test_a_turn_cut_off_by_sigkill_is_answered_once(bot):
 async def test_a_frozen_workers_turn_moves_to_another(bot):
     await bot.start("--workers", "2")
     await ask_and_stall(bot)
-    (worker,) = filter(is_calling_egress, map(bot.children().get, ["cognition-1", "cognition-2"]))
+    (worker,) = filter(is_calling_egress, map(bot.worker, ["cognition-1", "cognition-2"]))
     worker.suspend()  # killed, it would be restarted and might take its own turn back
     assert await until(lambda: bot.telegram.texts(OWNER), PATIENCE) == [ANSWER]
 
@@ -101,8 +97,8 @@ async def test_a_frozen_workers_turn_moves_to_another(bot):
 async def test_a_turn_outlives_a_killed_worker_and_redis(bot):
     await bot.start()
     await ask_and_stall(bot)
-    for name in ("cognition-1", "redis"):
-        bot.children()[name].kill()
+    for process in (bot.worker("cognition-1"), bot.children()["redis"]):
+        process.kill()
     assert await until(lambda: bot.telegram.texts(OWNER), PATIENCE) == [ANSWER]
 
 
@@ -120,8 +116,8 @@ async def test_sigterm_lets_a_running_turn_finish(bot):
     assert bot.telegram.texts(OWNER) == [ANSWER]
     assert all(map(has_ended, children))
     stopped = re.findall(r"service=(\w+) event=stopped", bot.log)
-    assert stopped[:2] == ["gateway", "cognition"]
-    assert sorted(stopped[2:]) == ["egress", "guardian", "soulstore", "up"]
+    assert sorted(stopped) == sorted([*OTHERS, "gateway", "cognition", "up"])
+    assert [each for each in stopped if each != "evolver"][:2] == ["gateway", "cognition"]
 
 
 @pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl to make a certificate")

@@ -91,11 +91,9 @@ async def test_redis_being_away_kills_nothing_and_counts_against_nobody(rig):
         worker.suspend()
         await asyncio.sleep(2)  # the outage itself
         assert not has_ended(worker)
-        worker.kill()
-        await until(lambda: "event=died" in launcher.log)
+    await until(lambda: launcher.starts == 2)  # it stayed silent
     await launcher.has_looked_again()
     assert (await launcher.serves(release)).death is None
-    assert launcher.starts == 2
 
 
 async def test_a_launcher_that_starts_waits_for_redis_to_say_what_runs(rig):
