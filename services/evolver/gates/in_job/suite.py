@@ -6,11 +6,12 @@ import pytest
 
 from services.evolver.gates.in_job import watchdog
 from services.evolver.gates.reports import OUTCOMES, Outcomes, write_report
+from shared.shell import TESTS
 
 _OPTIONS = (
     *("--config-file=/dev/null", "--rootdir=.", "--confcutdir=.", "--import-mode=importlib"),
     *("--disable-plugin-autoload", "-p", "pytest_asyncio.plugin", "-p", "no:cacheprovider"),
-    *("-o", "testpaths=tests", "-o", "asyncio_mode=auto"),
+    *("-o", f"testpaths={' '.join(TESTS)}", "-o", "asyncio_mode=auto"),
     *("-o", "asyncio_default_fixture_loop_scope=function"),
     *("--continue-on-collection-errors", "--quiet", "--tb=short", "--disable-warnings"),
 )
