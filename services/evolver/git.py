@@ -4,10 +4,12 @@ import asyncio
 import io
 import os
 import tarfile
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from services.evolver.soul_guard import Changes
+from services.evolver.soul_guard import Changes, changes_between
 from shared.shell import Tree
 
 _SCRATCH = "refs/scratch/latest"
@@ -21,7 +23,7 @@ class GitFailed(Exception):
 
 class Git:
     def __init__(self, folder: Path) -> None:
-        self._folder = folder
+        self._folder = folder.absolute()
         self._lock = asyncio.Lock()
         for stale in folder.rglob("*.lock"):  # of a git that died with an earlier evolver
             stale.unlink()
@@ -30,6 +32,7 @@ class Git:
         async with self._lock:
             process = await asyncio.create_subprocess_exec(
                 *("git", f"--git-dir={self._folder}", *_SETTINGS, *arguments),
+                cwd=self._folder.parent,
                 env=_ENVIRONMENT | {"PATH": os.environ["PATH"]},
                 stdin=asyncio.subprocess.PIPE,
                 stdout=asyncio.subprocess.PIPE,
@@ -80,16 +83,29 @@ class Git:
         options = ("--patch", "--text", "--full-index", "--no-renames", "--end-of-options")
         return await self("diff-tree", *options, parent, commit)
 
-    async def merged(self, onto: str, diff: bytes) -> Tree | None:
-        """None on a conflict."""
-        await self("read-tree", onto)
-        try:
-            await self("apply", "--cached", "--3way", stdin=diff)
-            return await self.tree((await self("write-tree")).decode().strip())
-        except GitFailed:
-            return None
-        finally:
-            await self("read-tree", "--empty")
+    async def merged(self, onto: Tree, parent: str, commit: str) -> Tree | None:
+        """`onto` with the changes of `commit`; None on a conflict."""
+        base, merged = await self.tree(parent), dict(onto)
+        for path, wanted in changes_between(base, await self.tree(commit)).items():
+            if onto.get(path) not in (base.get(path), wanted):  # both sides changed it
+                versions = onto.get(path), base.get(path), wanted
+                if (wanted := await self._merge_file(*versions)) is None:
+                    return None
+            if wanted is None:
+                merged.pop(path, None)
+            else:
+                merged[path] = wanted
+        return merged
+
+    async def _merge_file(self, *versions: bytes | None) -> bytes | None:
+        with TemporaryDirectory() as folder, suppress(GitFailed):
+            paths = [Path(folder, str(number)) for number in range(len(versions))]
+            for path, content in zip(paths, versions, strict=True):
+                if content is None:
+                    return None
+                path.write_bytes(content)
+            return await self("merge-file", "--stdout", *map(str, paths))
+        return None
 
 
 def _data(content: bytes) -> bytes:

@@ -111,7 +111,7 @@ class Pipeline:
         except (NoReply, *REDIS_AWAY):
             state, why = State.STOPPED, "a part of me is not answering"
         await self.count_cost(ticket)
-        if evolution.state is State.RUNNING:  # else the owner has cancelled it
+        if self.evolution.state is State.RUNNING:  # else the owner has cancelled it
             evolution.move(state, self.runtime.clock.now(), why and f"{self._step.title}: {why}")
         self._mark(self._step, "warned" if state is State.NO_CHANGE else "failed", why)
 

@@ -71,10 +71,12 @@ class Replay:
 
     async def _replay_one(self, evolution: Evolution, onto: str) -> str | None:
         git = self._history.git
-        after = await git.merged(onto, await self._history.diff(evolution) or b"")
+        if not evolution.parent or not evolution.commit:
+            return "its commit is lost"
+        before = await git.tree(onto)
+        after = await git.merged(before, evolution.parent, evolution.commit)
         if after is None:
             return "it conflicts with the new code"
-        before = await git.tree(onto)
         if not (changes := changes_between(before, after)):
             return "the new code has it already"
         if objection := objection_to_changes(changes, before):
