@@ -14,6 +14,7 @@ from shared.messages import (
     integrity,
     memory,
     plugins,
+    proposals,
     sandbox,
     schedule,
     soul,
@@ -24,6 +25,7 @@ from shared.messages.base import Message, Notice
 from shared.profile import CHARACTER_KEY, PROFILE_KEY
 from shared.releases import RELEASE_KEYS, WIPE_MARK_KEY, WORKERS_KEY
 from shared.standing import STANDING_KEY
+from shared.tickets import JOURNAL_KEYS
 from shared.transit import files_of
 
 
@@ -73,6 +75,7 @@ KEYBOARD = Stream("keyboard", TERMINAL, GATEWAY, (chat.Typed,))
 SCREEN = Stream("screen", GATEWAY, TERMINAL, (chat.Shown,))
 TURNS = Stream("turns", GATEWAY, COGNITION, (turns.TakeTurn, turns.DescribeContext), answered=True)
 ANSWERS = Stream("answers", COGNITION, GATEWAY, (turns.Progress, turns.Answer, turns.Unanswered))
+PROPOSALS = Stream("proposals", COGNITION, GATEWAY, proposals.KINDS, answered=True)
 SOUL_COMMANDS = Stream(
     "soul.commands",
     GATEWAY,
@@ -178,6 +181,7 @@ KEYS = (
     Keys(files_of(EVOLVER), EVOLVER, (GATEWAY, SANDBOX), taken=True),
     Keys(RELEASE_KEYS, EVOLVER, (COGNITION, SANDBOX)),
     Keys(WIPE_MARK_KEY, COGNITION),
+    Keys(JOURNAL_KEYS, COGNITION),
     Keys(WORKERS_KEY, COGNITION, (GUARDIAN,), taken=True),
     Keys(sandbox.CONFINEMENT_KEY, SANDBOX, (GUARDIAN, EVOLVER)),
     Keys(plugins.PLUGINS_KEY, SANDBOX, (GATEWAY, COGNITION)),

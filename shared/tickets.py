@@ -5,7 +5,7 @@ import secrets
 from collections.abc import Coroutine
 from contextlib import suppress
 from datetime import datetime
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 from redis.asyncio import Redis
 from redis.exceptions import RedisError
@@ -16,7 +16,9 @@ from shared.standing import StandingWatch
 from shared.tasks import side_task
 
 T = TypeVar("T")
+Hearsay = Literal["forward", "web", "file"]
 WATCH_SECONDS = 0.25
+JOURNAL_KEYS = "cognition:journal:*"  # what an unfinished turn has done, by its occasion
 EVOLUTION, TEST_TURN = "evolution", "test turn"  # the purposes that are no person's
 
 
@@ -32,13 +34,19 @@ class Ticket(Value):
     cap_usd: float
     deadline: datetime
     follows: str | None = None  # the record that soulstore must have before it serves context
-    quotes_others: bool = False  # the turn holds words that are not the person's own
+    occasion: str = ""  # the same for each ticket that is opened for the same messages
+    hearsay: Hearsay | None = None  # the turn holds words that are not the person's own
     background: bool = False  # guardian opened it, and may suspend it
     release: str | None = None  # the evolved code that was live when it was opened
 
     @property
     def scope(self) -> str:
         return self.chat.scope(self.person)
+
+    @property
+    def is_owners_own(self) -> bool:
+        """The owner in private, where nobody else reads along or has a say."""
+        return self.person.is_owner and self.chat.is_private
 
     @property
     def worker(self) -> str:

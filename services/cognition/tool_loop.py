@@ -54,8 +54,8 @@ class ToolLoop:
     async def _call(self, prompt: Prompt, may_use_tools: bool) -> tuple[Prompt, Reply]:
         request, ticket = prompt.request(), self._toolbox.ticket
         request["messages"] += self._steps
-        if self._toolbox.tools:
-            request["tools"] = [tool.definition for tool in self._toolbox.tools]
+        if tools := self._toolbox.definitions:
+            request["tools"] = tools
             request |= {} if may_use_tools else {"tool_choice": {"type": "none"}}
         try:
             return prompt, await self._model.call(ticket, self._tier, request, self._on_text)

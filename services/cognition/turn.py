@@ -1,9 +1,11 @@
 """One turn: route it, weave its prompt, and answer it."""
 
 import asyncio
+from dataclasses import replace
 
 import structlog
 
+from services.cognition.core.journal import Journal
 from services.cognition.core.memory import Memory
 from services.cognition.core.permissions import Permissions
 from services.cognition.core.weaver import Weaver
@@ -37,6 +39,7 @@ class Turn:
         self._ticket, self._order = ticket, order
         self._text = "\n\n".join(without_signal(said.text) for said in order.said).strip() or "…"
         self._progress = ProgressReporter(runtime.bus, ticket)
+        self._journal = Journal(runtime, ticket)
         self._loop: ToolLoop | None = None
 
     async def take(self, memory: Memory) -> Answer | Unanswered:
@@ -44,7 +47,7 @@ class Turn:
         decision = route(texts, pinned=self._order.pinned, previous=self._order.previous)
         is_light = isinstance(decision, Route) and decision.tier is Tier.LIGHT
         async with (
-            side_task(memory.weaver_for(self._ticket, "" if is_light else self._text)) as weaver,
+            side_task(self._weaver(memory, "" if is_light else self._text)) as weaver,
             side_task(self._progress.run()),
         ):
             if not isinstance(decision, Undecided):
@@ -53,6 +56,12 @@ class Turn:
                 if decision.may_be_small_talk:
                     return await self._answer(await verdict, await weaver)
                 return await self._race(verdict, await weaver)
+
+    async def _weaver(self, memory: Memory, text: str) -> Weaver:
+        weaver, earlier_try = await asyncio.gather(
+            memory.weaver_for(self._ticket, text), self._journal.earlier_try()
+        )
+        return replace(weaver, earlier_try=earlier_try)
 
     async def _race(self, verdict: asyncio.Task[Route], weaver: Weaver) -> Answer | Unanswered:
         """Standard starts at once. The classifier can make it deep, until its first word."""
@@ -70,12 +79,14 @@ class Turn:
     async def _answer(self, chosen: Route, weaver: Weaver) -> Answer | Unanswered:
         tier, ticket = chosen.tier, self._ticket
         log.info("routed", tier=str(tier), because=chosen.reason)
-        toolbox = self._permissions.toolbox(ticket, tier)
+        toolbox = self._permissions.toolbox(ticket, tier, weaver.context)
+        toolbox.show_activity, toolbox.after_act = self._progress.show_activity, self._journal.note
         self._loop = ToolLoop(self._model, tier, toolbox, self._progress.show)
         try:
             result = await self._loop.run(weaver.weave(tier, self._text))
         except NoAnswer as failure:
             return Unanswered(ticket=ticket.id, obstacle=failure.obstacle, tier=tier)
+        await self._journal.close()
         return Answer(
             ticket=ticket.id,
             text=result.text,

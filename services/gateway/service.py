@@ -10,6 +10,7 @@ from services.gateway.access import Access
 from services.gateway.channel import Channels
 from services.gateway.commands.command import Desk
 from services.gateway.commands.plugins import Courier
+from services.gateway.commands.proposals import Proposals
 from services.gateway.notices import Notices
 from services.gateway.outbox import Outbox
 from services.gateway.reception import Reception
@@ -55,6 +56,7 @@ async def running(runtime: Runtime) -> AsyncIterator[None]:
             await reception.receive(terminal.AT_THE_KEYBOARD, terminal.event_of(typed), delivery)
 
         bus.subscribe(streams.KEYBOARD, on_typed)
+        bus.subscribe(streams.PROPOSALS, Proposals(desk).on_proposal)
         bus.subscribe(streams.PLUGIN_QUEUE, Courier(desk).on_queued)
         bus.subscribe(
             streams.ANSWERS, answers.on_progress, answers.on_answer, answers.on_unanswered

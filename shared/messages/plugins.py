@@ -94,7 +94,7 @@ class CallTool(Message):
     ticket: str
     name: str
     arguments: dict[str, Any]
-    nth: int = 1  # among this turn's equal calls, so that a turn run again repeats nothing
+    id: str  # a call that is made again changes the storage once
 
 
 class Told(Value):

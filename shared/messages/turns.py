@@ -41,6 +41,7 @@ class TurnEvent(ForTicket):
 
 class Progress(TurnEvent):
     text: Text  # the whole answer so far
+    activity: Text = ""  # what the turn is doing, such as "searching"
 
 
 class Answer(TurnEvent):

@@ -1,45 +1,43 @@
-"""Which tools a turn gets. The sandbox holds each plugin's call against the ticket once more."""
+"""Which tools a turn gets. The service behind each holds its calls against the ticket again."""
 
-from collections import Counter
+from collections.abc import Iterator
 
-from pydantic import BaseModel
-
+from services.cognition.core.kits import Kit, tools_to_reach
 from services.cognition.core.memory_tools import RECALL, REMEMBER
+from services.cognition.core.plugin_tools import in_the_sandbox
+from services.cognition.core.proposals import PROPOSE_EVOLUTION, growth_kit
+from shared import built_in
 from shared.catalog import CatalogWatch
-from shared.messages.plugins import ANSWER_SECONDS, CallTool, Told, ToolSpec, as_given
-from shared.model.toolbox import Tool, Toolbox, ToolFailed
+from shared.messages.soul import Context
+from shared.model.toolbox import Tool, Toolbox
 from shared.runtime import Runtime
-from shared.streams import TOOL_CALLS
 from shared.tickets import Ticket
 from shared.tiers import Tier
-
-BUILT_IN = (REMEMBER, RECALL)
 
 
 class Permissions:
     def __init__(self, runtime: Runtime, plugins: CatalogWatch) -> None:
         self._runtime, self._plugins = runtime, plugins
 
-    def toolbox(self, ticket: Ticket, tier: Tier) -> Toolbox:
+    def toolbox(self, ticket: Ticket, tier: Tier, context: Context) -> Toolbox:
+        """It waits for nothing, and is the same from turn to turn, so that the cache hits."""
         if tier is Tier.LIGHT:
             return Toolbox((), ticket, self._runtime)
-        offered = self._plugins.last_seen.tools if self._plugins.sandbox_lives else ()
-        taken = {tool.name for tool in BUILT_IN}
-        allowed = (t for t in offered if t.is_open_to(ticket.person) and t.name not in taken)
-        return Toolbox((*BUILT_IN, *map(_in_the_sandbox, allowed)), ticket, self._runtime)
-
-
-def _in_the_sandbox(spec: ToolSpec) -> Tool:
-    made: Counter[str] = Counter()
-
-    async def run(arguments: BaseModel, ticket: Ticket, runtime: Runtime) -> str:
-        made[same := repr(arguments)] += 1
-        call = CallTool(
-            ticket=ticket.id, name=spec.name, arguments=as_given(arguments), nth=made[same]
+        tools = (
+            *self._built_in(ticket, context),
+            *tools_to_reach(list(self._kits(ticket))),
+            *self._of_plugins(ticket),
         )
-        told = await runtime.bus.ask(TOOL_CALLS, call, Told, ANSWER_SECONDS)
-        if told.failed:
-            raise ToolFailed(told.text)
-        return told.text
+        return Toolbox(tools, ticket, self._runtime)
 
-    return Tool(spec.name, spec.summary, spec.arguments, run)
+    def _built_in(self, ticket: Ticket, context: Context) -> Iterator[Tool]:
+        yield from (REMEMBER, RECALL)
+
+    def _kits(self, ticket: Ticket) -> Iterator[Kit]:
+        if ticket.is_owners_own and not ticket.background:
+            yield growth_kit(PROPOSE_EVOLUTION)
+
+    def _of_plugins(self, ticket: Ticket) -> Iterator[Tool]:
+        for spec in self._plugins.last_seen.tools if self._plugins.sandbox_lives else ():
+            if spec.is_open_to(ticket.person) and spec.name not in built_in.TOOLS:
+                yield in_the_sandbox(spec)

@@ -67,6 +67,7 @@ class Weaver:
     person: Person
     now: datetime  # in the owner's zone
     remembers: bool
+    earlier_try: str = ""
 
     def weave(self, tier: Tier, text: str) -> Prompt:
         return self._light(text) if tier is Tier.LIGHT else self._full(text)
@@ -105,7 +106,7 @@ class Weaver:
 
     def _moment(self) -> str:
         now = layers.moment(self.context.character, self.now)
-        return _paragraphs([now, "" if self.remembers else _NO_MEMORY])
+        return _paragraphs([now, "" if self.remembers else _NO_MEMORY, self.earlier_try])
 
 
 def _latest(thread: Sequence[PastTurn], room: int) -> tuple[tuple[str, str], ...]:

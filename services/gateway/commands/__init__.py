@@ -11,6 +11,7 @@ from services.gateway.commands import (
     memory,
     money,
     plugins,
+    proposals,
     routing,
     safety,
 )
@@ -67,6 +68,7 @@ BUTTONS = (
     _for_all(confirmation.CANCEL, confirmation.cancel),
     _for_all(memory.ERASE, memory.erase),
     _for_all(memory.PAGE, memory.show),
+    *proposals.BUTTONS,
     *evolution.BUTTONS,
     *identity.BUTTONS,
     *backups.BUTTONS,

@@ -3,9 +3,12 @@
 import re
 from functools import partial
 
-from services.gateway.commands.command import Call, Command, Reply
+from services.gateway.commands.command import Call, Command, Desk, Reply
+from services.gateway.commands.offers import Offer, Unfit
 from shared.messages import evolution
+from shared.messages.proposals import ProposeGoal
 from shared.streams import GOALS
+from shared.tickets import Ticket
 
 _NUMBER = re.compile(r"#?([0-9]{1,9})")
 _DECISION = re.compile(r"([0-9]{1,9}):([0-9a-f]+)")
@@ -46,11 +49,24 @@ async def decide(approve: bool, call: Call) -> Reply | str:
     return await _ask(call, word)
 
 
+async def _describe(proposal: ProposeGoal, _: Ticket, desk: Desk) -> Reply:
+    if desk.runtime.settings.evolution == "off":
+        raise Unfit("Your owner has turned evolution off.")
+    if not 0 < len(proposal.goal.strip()) <= evolution.GOAL_CHARACTERS:
+        raise Unfit(f"A goal has 1 to {evolution.GOAL_CHARACTERS:,} characters.")
+    return Reply(f"Shall I try this change to my own code?\n\n{proposal.goal}")
+
+
+async def _carry_out(proposal: ProposeGoal, call: Call) -> Reply:
+    return await _ask(call, evolution.AddGoal(id=proposal.id, goal=proposal.goal))
+
+
 async def _ask(call: Call, word: evolution.OwnersWord) -> Reply:
     account = await call.desk.runtime.bus.ask(GOALS, word, evolution.Account)
     return Reply(account.text, account.buttons, account.attachment)
 
 
+OFFER = Offer("Evolve", _describe, _carry_out)
 COMMANDS = (
     Command("evolve", evolve, "Change my own code: /evolve WHAT"),
     Command("goals", goals, "List or cancel the changes that wait"),

@@ -29,7 +29,7 @@ class Answers:
         self._conversations, self._drafts = conversations, drafts
 
     async def on_progress(self, progress: Progress, _: Delivery) -> None:
-        self._drafts.update(progress.ticket, progress.text)
+        self._drafts.update(progress.ticket, progress.text, progress.activity)
 
     async def on_answer(self, answer: Answer, delivery: Delivery) -> None:
         async with self._turn(answer.ticket, delivery) as turn:

@@ -6,7 +6,7 @@ from pydantic import BaseModel
 
 from shared.messages.base import Chat, Person, Said
 from shared.messages.turns import Obstacle
-from shared.tickets import Ticket
+from shared.tickets import Hearsay, Ticket
 from shared.tiers import Route, Tier
 
 MOST_WAITING = 100
@@ -65,6 +65,10 @@ class Conversation(BaseModel, hide_input_in_errors=True):
             return None if self.running.ended else self.running.ticket.deadline
         return self.not_before if self.waiting else None
 
+    @property
+    def occasion(self) -> str:
+        return f"{self.chat.key}:{self.waiting[0].id}" if self.waiting else ""
+
     def is_ready(self, now: datetime) -> bool:
         return bool(self.waiting) and not self.running and now >= (self.not_before or now)
 
@@ -116,10 +120,10 @@ class Conversation(BaseModel, hide_input_in_errors=True):
     def has_waited_too_long(self, now: datetime) -> bool:
         return self.blocked is not None and now - self.blocked.since > GIVE_UP_AFTER
 
-    def quotes_others(self, now: datetime) -> bool:
+    def hearsay(self, now: datetime) -> Hearsay | None:
         """A forward colours the turns that follow it too: "keep that" may come next."""
         is_fresh = self.forwarded_at and now - self.forwarded_at < STILL_THE_SAME_WORK
-        return bool(is_fresh) or any(said.forwarded for said in self.waiting)
+        return "forward" if is_fresh or any(said.forwarded for said in self.waiting) else None
 
     def recent_tier(self, now: datetime) -> Tier | None:
         last = self.last_answer

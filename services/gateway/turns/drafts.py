@@ -23,8 +23,13 @@ class _Draft:
     chat: Chat
     ticket: str
     text: str = ""
+    activity: str = ""
     over: bool = False
     changed: asyncio.Event = field(default_factory=asyncio.Event)
+
+    @property
+    def frame(self) -> str:
+        return f"{self.text}\n\n{self.activity}…".lstrip() if self.activity else self.text
 
     async def wait(self, seconds: float) -> None:
         with suppress(TimeoutError):
@@ -52,9 +57,9 @@ class Drafts:
             self._painters.add(painter)
             painter.add_done_callback(self._painters.discard)
 
-    def update(self, ticket: str, text: str) -> None:
+    def update(self, ticket: str, text: str, activity: str) -> None:
         if draft := self._by_ticket.get(ticket):
-            draft.text = text
+            draft.text, draft.activity = text, activity
             draft.changed.set()
 
     def text(self, ticket: str) -> str:
@@ -68,7 +73,7 @@ async def _paint(draft: _Draft, channel: Channel) -> None:
     await draft.wait(PLACEHOLDER_AFTER)
     while not draft.over:
         draft.changed.clear()
-        text, shown = draft.text, False
+        text, shown = draft.frame, False
         with suppress(*REDIS_AWAY):
             shown = await channel.draft(draft.chat, draft_number(draft.ticket), text)
         if text or not shown:  # the first word does not wait behind the placeholder

@@ -48,7 +48,8 @@ class Step:
             cap_usd=cap_usd,
             deadline=self.now + TURN_TIME,
             follows=self.conversation.last_record,
-            quotes_others=self.conversation.quotes_others(self.now),
+            occasion=self.conversation.occasion,
+            hearsay=self.conversation.hearsay(self.now),
             release=self.standing.release.id if self.standing.release else None,
         )
         # The expiry only tidies up after a crash; the deadline is what counts.

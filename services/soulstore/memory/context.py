@@ -15,7 +15,7 @@ from shared.tickets import Ticket
 def for_turn(soul: Soul, ticket: Ticket, text: str, settings: Settings) -> Context:
     scope, chat, now = ticket.scope, ticket.chat.key, _local_time(soul, settings)
     # The narrative and growth draw on the owner's private chats.
-    is_owners = ticket.person.is_owner and ticket.chat.is_private
+    is_owners = ticket.is_owners_own
     at_hand, identity = facts.newest(soul, scope), soul.identity()
     return Context(
         character=soul.character(),

@@ -133,7 +133,7 @@ def keep_for_model(soul: Soul, ticket: Ticket, note: Note) -> Kept:
         return Kept(refusal="That is enough facts for one turn.")
     source = note.source
     if source in ("person", "import"):  # which is not the model's to say, if others' words came in
-        source = "forward" if ticket.quotes_others else "person"
+        source = ticket.hearsay or "person"
     return _keep(soul, ticket.scope, ticket.id, note.text, source, note.replaces, ticket)
 
 

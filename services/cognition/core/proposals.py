@@ -1,0 +1,43 @@
+"""What would change the bot for good. The model can only propose it; a person's button decides."""
+
+from collections.abc import Sequence
+
+from pydantic import BaseModel
+
+from services.cognition.core.kits import Kit
+from shared.messages.base import Text
+from shared.messages.proposals import Proposal, ProposeGoal
+from shared.messages.soul import Done
+from shared.model.toolbox import Tool, ToolFailed, Use
+from shared.prompts import prompt
+from shared.streams import PROPOSALS
+
+
+async def propose(proposal: Proposal, use: Use) -> str:
+    if refusal := (await use.runtime.bus.ask(PROPOSALS, proposal, Done)).refusal:
+        raise ToolFailed(refusal)
+    return "The person sees it now, with a button. Nothing happens unless they press that."
+
+
+class Goal(BaseModel):
+    goal: Text
+
+
+async def _propose_evolution(wanted: Goal, use: Use) -> str:
+    return await propose(ProposeGoal(ticket=use.ticket.id, id=use.id, goal=wanted.goal), use)
+
+
+PROPOSE_EVOLUTION = Tool(
+    "propose_evolution",
+    prompt(__file__, "propose_evolution_tool"),
+    Goal,
+    _propose_evolution,
+    acts=True,
+)
+
+
+def growth_kit(*tools: Tool) -> Kit:
+    async def listed(_: Use) -> Sequence[Tool]:
+        return tools
+
+    return Kit("self", "propose a new skill, or a change to your own code", listed)
