@@ -126,7 +126,6 @@ class Toolbox:
         return text
 
     def _id_of(self, tool: Tool, arguments: BaseModel) -> str:
-        self._made[
-            call := f"{self.ticket.occasion or self.ticket.id} {tool.name} {arguments!r}"
-        ] += 1
+        call = f"{self.ticket.occasion or self.ticket.id} {tool.name} {arguments!r}"
+        self._made[call] += 1
         return hashlib.sha256(ascii((call, self._made[call])).encode()).hexdigest()[:16]

@@ -136,7 +136,7 @@ class Word(BaseModel):
 def tool_runs(monkeypatch):
     runs = []
 
-    async def run(arguments, _ticket, _bus):
+    async def run(arguments, _use):
         runs.append(arguments.word)
         if arguments.word == "slow":
             try:
@@ -146,7 +146,7 @@ def tool_runs(monkeypatch):
         return {"a": "alpha", "b": "beta"}[arguments.word]
 
     look = Tool("look", "Look.", Word, run)
-    monkeypatch.setattr("services.cognition.core.permissions.BUILT_IN", [look])
+    monkeypatch.setattr("services.cognition.core.permissions.RECALL", look)
     return runs
 
 

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import pytest
 
-from services.cognition.core.permissions import BUILT_IN
 from services.gateway.commands import COMMANDS
 from services.sandbox.plugins import check
 from services.sandbox.runner import Job, Runner
@@ -126,7 +125,9 @@ def plugins(unstarted, monkeypatch):
 
 
 def tools_offered(bot):
-    return [tool["name"] for tool in bot.claude.answers[-1].body.get("tools", [])]
+    """Of the built-in ones, only the two that every turn has."""
+    names = (tool["name"] for tool in bot.claude.answers[-1].body.get("tools", []))
+    return [name for name in names if name not in built_in.TOOLS - {"remember", "recall"}]
 
 
 def menu(bot, owner):
@@ -136,7 +137,11 @@ def menu(bot, owner):
 
 def test_the_reserved_names_are_the_built_in_ones():
     assert {command.name for command in COMMANDS} == built_in.COMMANDS
-    assert {tool.name for tool in BUILT_IN} == built_in.TOOLS
+
+
+async def test_every_built_in_tool_is_reserved(guarded):
+    await guarded.ask("? what can you do")
+    assert {tool["name"] for tool in guarded.claude.answers[-1].body["tools"]} <= built_in.TOOLS
 
 
 async def test_a_file_loads_reloads_and_unloads_while_the_bot_runs(plugins):
@@ -307,7 +312,8 @@ async def test_the_model_uses_a_tool_and_stop_kills_its_job(plugins):
     bot.claude.script(Call("add", {"amount": 2}), Call("add", {"amount": 2}), Say("Added."))
     assert await bot.ask("?Add two, twice") == "Added."
     assert bot.claude.answers[-1].last_user_text == "4"
-    assert bot.claude.answers[-1].body["tools"][2]["input_schema"] == {
+    schemas = {t["name"]: t.get("input_schema") for t in bot.claude.answers[-1].body["tools"]}
+    assert schemas["add"] == {
         "type": "object",
         "properties": {
             "amount": {"type": "integer", "description": "how many"},
@@ -331,8 +337,8 @@ async def test_the_sandbox_goes_by_the_ticket_and_repeats_nothing(plugins):
     cognition = (await plugins.bot.deployment.connect(COGNITION)).bus
     gateway = (await plugins.bot.deployment.connect(GATEWAY)).bus
 
-    async def call(ticket, name="add", **arguments):
-        order = CallTool(ticket=ticket, name=name, arguments=arguments)
+    async def call(ticket, name="add", call_id="1", **arguments):
+        order = CallTool(ticket=ticket, id=call_id, name=name, arguments=arguments)
         return (await cognition.ask(TOOL_CALLS, order, Told, 20)).text
 
     owners, guests, jobs = plugins.ticket(), plugins.ticket(str(GUEST)), plugins.jobs
@@ -345,7 +351,7 @@ async def test_the_sandbox_goes_by_the_ticket_and_repeats_nothing(plugins):
 
     assert [await call(owners, amount=5), await call(owners, amount=5)] == ["5", "5"]
     assert await call(guests, amount=1) == "1"
-    assert await call(plugins.ticket(), amount=5) == "10"
+    assert await call(plugins.ticket(), call_id="2", amount=5) == "10"
 
 
 async def test_a_dead_sandbox_costs_chat_nothing(plugins, monkeypatch):

@@ -86,7 +86,7 @@ class Handlers:
             arguments = as_given(held[1].arguments.model_validate(order.arguments))
         except ValidationError:
             return Told(text="The arguments do not fit this tool.", failed=True)
-        call = digest_of({order.model_dump_json(): None})
+        call = digest_of({order.model_dump_json(exclude={"ticket"}): None})
         request = Request(call, ticket.person, ticket.scope, "tool", order.name, "", arguments)
         return await self._calls.make(held[0], request)
 

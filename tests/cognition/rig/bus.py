@@ -19,7 +19,13 @@ class MemoryRedis:
 
     async def get(self, key):
         value = self.keys.get(key)
-        return None if value is None else value.model_dump_json().encode()
+        return value if isinstance(value, bytes | None) else value.model_dump_json().encode()
+
+    async def set(self, key, value, **_):
+        self.keys[key] = value
+
+    async def delete(self, key):
+        self.keys.pop(key, None)
 
     async def mget(self, keys, *more):
         return [await self.get(key) for key in ([keys, *more] if more else keys)]
