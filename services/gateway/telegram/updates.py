@@ -3,43 +3,13 @@
 import json
 from typing import Any
 
-from aiogram.types import Message, Update
+from aiogram.types import Update
 
-from services.gateway.events import (
-    Edited,
-    Event,
-    Pressed,
-    PressedStop,
-    Sender,
-    SentUnsupported,
-    Wrote,
-)
-from shared.messages.base import Chat, Said
+from services.gateway.events import Event, Pressed, PressedStop, Sender
+from services.gateway.telegram import contents
+from shared.messages.base import Chat
 
 KINDS = ["message", "edited_message", "callback_query", "stopped_message_generation"]
-
-_SPLIT_PASTE = 3500  # clients cut a long paste at a line end somewhere below 4,096 characters
-_UNSUPPORTED = {
-    "animation": "GIFs",
-    "audio": "audio files",
-    "checklist": "checklists",
-    "contact": "contacts",
-    "dice": "dice",
-    "document": "files",
-    "game": "games",
-    "live_photo": "photos",
-    "location": "locations",
-    "paid_media": "paid media",
-    "photo": "photos",
-    "poll": "polls",
-    "rich_message": "rich messages",
-    "sticker": "stickers",
-    "story": "stories",
-    "venue": "locations",
-    "video": "videos",
-    "video_note": "video messages",
-    "voice": "voice messages",
-}
 
 
 def chat_of(update: dict[str, Any]) -> Chat | None:
@@ -76,22 +46,5 @@ def read(update: Update, chat: Chat, more_follow: bool) -> tuple[Sender, Event] 
     if not message or not message.from_user:
         return None
     sender = Sender(message.from_user.id, message.from_user.first_name, chat)
-    if message.text:
-        forwarded = message.forward_origin is not None
-        said = Said(
-            id=message.message_id, text=_full_text(message, message.text), forwarded=forwarded
-        )
-        if update.edited_message:
-            return sender, Edited(said)
-        more = more_follow or forwarded or len(message.text) >= _SPLIT_PASTE
-        return sender, Wrote(said, more)
-    # What is left is a service message, such as a pin, which asks for no answer.
-    kind = _UNSUPPORTED.get(message.content_type) if update.message else None
-    return (sender, SentUnsupported(kind, message.media_group_id)) if kind else None
-
-
-def _full_text(message: Message, text: str) -> str:
-    """With the targets of its links. The mark on a forward also keeps it from being a command."""
-    links = [f"<{entity.url}>" for entity in message.entities or () if entity.url]
-    mark = "[Forwarded message]\n" if message.forward_origin else ""
-    return mark + "\n".join([text, *links])
+    event = contents.event_of(message, edited=not update.message, more_follow=more_follow)
+    return (sender, event) if event else None
