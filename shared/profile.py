@@ -19,6 +19,7 @@ class Profile(Value):
     version: int = 1
     owner_id: int | None = None
     access: dict[int, bool] = Field(default_factory=dict)  # overrules METABOT_ALLOWED_USERS
+    groups: frozenset[int] = frozenset()  # the chat ids of those that the owner allowed
     pins: dict[str, Tier] = Field(default_factory=dict)
     daily_budget_usd: Dollars | None = None
     timezone: ZoneInfo | None = None

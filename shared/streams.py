@@ -86,6 +86,8 @@ SOUL_COMMANDS = Stream(
         soul.StartThread,
         soul.Pair,
         soul.SetAccess,
+        soul.SetGroup,
+        soul.MoveGroup,
         soul.PinTier,
         soul.SetBudget,
         *memory.COMMANDS,

@@ -53,6 +53,18 @@ class SetAccess(SoulCommand):
     allowed: bool
 
 
+class SetGroup(SoulCommand):
+    group: int
+    allowed: bool
+
+
+class MoveGroup(SoulCommand):
+    """Telegram made a supergroup of it, which has another id."""
+
+    old: int
+    new: int
+
+
 class PinTier(SoulCommand):
     person: str
     tier: Tier | None
