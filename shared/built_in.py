@@ -6,4 +6,4 @@ COMMANDS = frozenset({
     "restart", "restore", "resume", "rollback", "shutdown", "snapshot", "snapshots", "soul",
     "start", "status", "stop", "think", "values", "vitals",
 })  # fmt: skip
-TOOLS = frozenset({"open_kit", "recall", "remember", "use_tool"})
+TOOLS = frozenset({"open_kit", "recall", "remember", "use_tool", "web_fetch", "web_search"})

@@ -95,6 +95,8 @@ class Settings(BaseModel, frozen=True, alias_generator=_variable, validate_by_na
     quiet_hours: Annotated[tuple[Hour, Hour], BeforeValidator(_from_to)] = (23, 7)
     metrics_port: Annotated[int, Field(ge=0, le=65535)] = 9464
 
+    guest_share: Annotated[float, Field(ge=0, le=1)] = 0.25
+    web: Annotated[Literal["on", "off"], BeforeValidator(str.lower)] = "on"
     evolution: Annotated[Literal["off", "approve", "auto"], BeforeValidator(str.lower)] = "approve"
 
     light_model: str = "claude-haiku-5-5"
@@ -143,6 +145,7 @@ _EXPECTED = {
     "METABOT_OWNER_ID": "should be a Telegram user id: digits, not a @name",
     "METABOT_ALLOWED_USERS": "should be Telegram user ids (digits) with commas between them",
     "METABOT_DAILY_BUDGET_USD": "should be a number of dollars, such as 5 or 2.50",
+    "METABOT_GUEST_SHARE": "should be a part of the budget from 0 to 1, such as 0.25",
     "METABOT_QUIET_HOURS": "should be two hours of the day, such as 23-7; 0-0 means none",
     "METABOT_PRICES": 'should look like {"my-model": {"input": 0, "output": 0}}',
 }

@@ -18,6 +18,7 @@ from shared.tasks import side_task
 T = TypeVar("T")
 Hearsay = Literal["forward", "web", "file"]
 WATCH_SECONDS = 0.25
+BACKGROUND_SHARE = 0.2  # of a day's budget
 JOURNAL_KEYS = "cognition:journal:*"  # what an unfinished turn has done, by its occasion
 EVOLUTION, TEST_TURN = "evolution", "test turn"  # the purposes that are no person's
 

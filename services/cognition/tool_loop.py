@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from services.cognition.core.weaver import Prompt
 from shared.messages.turns import Obstacle
 from shared.model.client import Model
-from shared.model.failures import NoAnswer
+from shared.model.failures import NoAnswer, WebRefused
 from shared.model.reply import Json, Reply
+from shared.model.sources import sources, web_activity
 from shared.model.toolbox import Toolbox
 from shared.tiers import Tier
 
@@ -28,6 +29,7 @@ class ToolLoop:
     ) -> None:
         self._model, self._tier, self._toolbox, self._show = model, tier, toolbox, show
         self._steps: list[Json] = []  # append-only: a thinking block is bound to all before it
+        self._blocks: list[Json] = []
         self._written = ""
         self.has_acted = False
 
@@ -36,6 +38,7 @@ class ToolLoop:
         for step in range(1, MOST_STEPS + 1):
             prompt, reply = await self._call(prompt, may_use_tools=step < MOST_STEPS)
             self._written = self._with(reply)
+            self._blocks += reply.blocks.values()
             match reply.stop_reason:
                 case "refusal":
                     raise NoAnswer(Obstacle.REFUSED)
@@ -59,6 +62,11 @@ class ToolLoop:
             request |= {} if may_use_tools else {"tool_choice": {"type": "none"}}
         try:
             return prompt, await self._model.call(ticket, self._tier, request, self._on_text)
+        except WebRefused:
+            if not self._toolbox.server_tools or self._steps:
+                raise
+            self._toolbox.server_tools = ()
+            return await self._call(prompt, may_use_tools)
         except NoAnswer as failure:
             if failure.obstacle is not Obstacle.TOO_LONG or prompt.shortened() == prompt:
                 raise
@@ -73,6 +81,11 @@ class ToolLoop:
 
     def _on_text(self, reply: Reply) -> None:
         self._show(self._with(reply))
+        if reply.blocks:
+            self._toolbox.show_activity(activity := web_activity([*reply.blocks.values()][-1]))
+            if activity:
+                self.has_acted = True
+                self._toolbox.heard("web")
 
     def _with(self, reply: Reply) -> str:
         return f"{self._written}\n\n{reply.text}".strip()
@@ -80,4 +93,6 @@ class ToolLoop:
     def _result(self, remark: str = "") -> Result:
         if not self._written:
             raise NoAnswer(Obstacle.EMPTY)
-        return Result(self._written, remark)
+        pages = sources(self._blocks)
+        listed = "\n".join(["\n\nSources:", *pages]) if pages else ""
+        return Result(self._written + listed, remark)

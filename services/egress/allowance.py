@@ -1,5 +1,6 @@
 """The rules of the caps: whether a call goes, waits or is refused, and how long it may be."""
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -58,17 +59,24 @@ class Wait:
     holds_the_queue: bool  # or a stream of later calls could keep it waiting for ever
 
 
-def decide(need: Need, day: Funds, turn: Funds, *, queued: bool = False) -> Grant | Wait | Refusal:
+UNLIMITED = Funds(math.inf)
+
+
+def decide(
+    need: Need, day: Funds, turn: Funds, share: Funds = UNLIMITED, *, queued: bool = False
+) -> Grant | Wait | Refusal:
     """Other calls' reservations only ever delay a call. They never shorten or refuse it."""
     if not need.worst_usd(need.max_tokens):
         return Grant(need.max_tokens, reserved_usd=0)
     if need.ordinary_usd > day.left:
         return Refusal.BUDGET
+    if need.ordinary_usd > share.left:
+        return Refusal.SHARE
     if need.ordinary_usd > turn.left:
         return Refusal.TURN_CAP
-    max_tokens = need.affordable_tokens(min(day.left, turn.left))
+    max_tokens = need.affordable_tokens(min(day.left, turn.left, share.left))
     worst = need.worst_usd(max_tokens)
-    if not turn.has_room_for(worst):
+    if not turn.has_room_for(worst) or not share.has_room_for(worst):
         return Wait(holds_the_queue=False)
     if not day.has_room_for(worst) or (queued and worst > SMALL_USD):
         return Wait(holds_the_queue=True)

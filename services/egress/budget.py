@@ -8,6 +8,7 @@ from redis.exceptions import RedisError
 
 from services.egress.allowance import deserves_warning
 from services.egress.books import Books
+from services.egress.shares import Share, size_of
 from shared.bus import Delivery
 from shared.messages.base import Notice
 from shared.messages.spend import RaiseCap, ReportSpend, ResetCap, SpendLine, SpendReport
@@ -39,6 +40,10 @@ class Budget:
 
     def left(self, when: date) -> float:
         return self.cap(when) - self._books.day(when).spent_usd
+
+    def left_of(self, share: Share, when: date) -> float:
+        size = size_of(share, self._runtime.settings)
+        return self.cap(when) * size - self._books.day(when).spent_from(share)
 
     async def obey(self, command: ReportSpend | RaiseCap | ResetCap, _: Delivery) -> SpendReport:
         await self.refresh()

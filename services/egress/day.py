@@ -6,14 +6,16 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from services.egress.prices import Tokens
+from services.egress.shares import Share
 from shared.messages.spend import SpendLine
 
 
 class Line(BaseModel):
-    """One call, or the sum of all that share a model and a purpose."""
+    """One call, or the sum of all that share a model, a purpose and a share."""
 
     model: str
     purpose: str
+    share: Share | None = None
     calls: int = 1
     usd: float
     tokens: dict[str, int] = Field(default_factory=lambda: Tokens()._asdict())
@@ -35,9 +37,12 @@ class Day(BaseModel):
     def calls(self) -> int:
         return sum(line.calls for line in self.lines)
 
+    def spent_from(self, share: Share) -> float:
+        return sum(line.usd for line in self.lines if line.share == share)
+
     def charge(self, call: Line) -> None:
         for line in self.lines:
-            if (line.model, line.purpose) == (call.model, call.purpose):
+            if (line.model, line.purpose, line.share) == (call.model, call.purpose, call.share):
                 line.calls += call.calls
                 line.usd += call.usd
                 line.tokens = {k: n + line.tokens.get(k, 0) for k, n in call.tokens.items()}

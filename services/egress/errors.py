@@ -19,7 +19,8 @@ class Failure(Exception):
 
 class Refused(Failure):
     def __init__(self, kind: Refusal, message: str) -> None:
-        super().__init__(402 if kind in (Refusal.BUDGET, Refusal.TURN_CAP) else 403, message, kind)
+        is_about_money = kind in (Refusal.BUDGET, Refusal.SHARE, Refusal.TURN_CAP)
+        super().__init__(402 if is_about_money else 403, message, kind)
 
     def response(self) -> web.Response:
         response = super().response()

@@ -9,6 +9,7 @@ from pydantic_core import from_json
 from services.egress.prices import Tokens
 from shared.clock import Clock
 from shared.tokens import estimate_tokens
+from shared.web import PAGE_TOKENS
 
 UNSEEN_TOKENS_PER_SECOND = 80  # how fast a model writes while it shows nothing
 _MALFORMED = (ValueError, TypeError, LookupError, AttributeError)
@@ -21,6 +22,7 @@ class Meter:
         self._waived = False
         self._written: list[str] = []
         self._thought: list[str] = []
+        self._searches = self._read_on_the_web = 0
         self._unseen_seconds = 0.0
         self._unseen_since: datetime | None = None
         self.is_exact = False
@@ -47,8 +49,10 @@ class Meter:
             return Tokens()
         reported = _reported(self._usage)
         known = reported if reported.prompt else self._likely_prompt
+        known = known._replace(searches=reported.searches)
         if self.is_exact:
             return known.with_output(reported.output)
+        known = known._replace(input=known.input + self._read_on_the_web, searches=self._searches)
         unseen = int((self._unseen_seconds + self._open_seconds()) * UNSEEN_TOKENS_PER_SECOND)
         thought = max(estimate_tokens("".join(self._thought)), unseen)
         written = estimate_tokens("".join(self._written)) + thought
@@ -62,6 +66,9 @@ class Meter:
                 self._thought.append(str(delta.get("thinking") or ""))
             case "content_block_start" if "thinking" in event["content_block"]["type"]:
                 self.start_unseen_writing()  # what streams is a summary at most
+            case "content_block_start" if event["content_block"]["type"].startswith("web_"):
+                self._searches += event["content_block"]["type"] == "web_search_tool_result"
+                self._read_on_the_web += PAGE_TOKENS
             case "content_block_stop":
                 self._unseen_seconds += self._open_seconds()
                 self._unseen_since = None
@@ -90,6 +97,7 @@ def _reported(usage: dict[str, Any]) -> Tokens:
         cache_read=_count(usage, "cache_read_input_tokens"),
         cache_write_5m=max(written - for_an_hour, 0),
         cache_write_1h=for_an_hour,
+        searches=_count(usage.get("server_tool_use"), "web_search_requests"),
     )
 
 

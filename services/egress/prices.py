@@ -9,6 +9,7 @@ from shared.settings import Price
 
 MILLION = 1_000_000
 LONG_PROMPT_TOKENS = 100_000
+SEARCH_USD = 0.01
 
 
 class Tokens(NamedTuple):
@@ -17,10 +18,11 @@ class Tokens(NamedTuple):
     cache_read: int = 0
     cache_write_5m: int = 0
     cache_write_1h: int = 0
+    searches: int = 0  # of the web
 
     @property
     def prompt(self) -> int:
-        return sum(self) - self.output
+        return sum(self) - self.output - self.searches
 
     def with_output(self, output: int) -> "Tokens":
         return self._replace(output=output)
@@ -39,7 +41,8 @@ class Rate:
     def cost(self, tokens: Tokens) -> float:
         uncached = tokens.input + 1.25 * tokens.cache_write_5m + 2 * tokens.cache_write_1h
         prompt = uncached * self.input + tokens.cache_read * self.cache_read
-        return prompt * self._scale(tokens) + tokens.output * self.per_output_token(tokens)
+        output = tokens.output * self.per_output_token(tokens)
+        return prompt * self._scale(tokens) + output + tokens.searches * SEARCH_USD
 
     def per_output_token(self, tokens: Tokens) -> float:
         return self.output * self._scale(tokens)

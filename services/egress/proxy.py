@@ -3,6 +3,7 @@
 import asyncio
 import re
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import structlog
@@ -24,6 +25,7 @@ from shared.runtime import Runtime
 from shared.streams import EGRESS, PULSES
 from shared.tasks import cancel_and_wait
 from shared.tickets import Ticket, TicketClosed
+from shared.web import web_tools
 
 log = structlog.get_logger()
 
@@ -75,7 +77,9 @@ class Proxy:
         if (client.method, client.path) != ("POST", "/v1/messages"):
             raise Refused(Refusal.NOT_ALLOWED, "egress passes only POST /v1/messages")
         require_key(self._runtime.settings)
-        headers, request = known_headers(client.headers), screen(await _read(client), self._rates)
+        server_tools = partial(web_tools, ticket, settings=self._runtime.settings)
+        headers = known_headers(client.headers)
+        request = screen(await _read(client), self._rates, server_tools)
         purpose = ROUTER if client.headers.get(CALL_HEADER) == ROUTER else ticket.purpose
         rate = self._rates[request.model]
         need = Need(rate, request.likely_prompt, request.largest_prompt, request.max_tokens)

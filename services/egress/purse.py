@@ -5,12 +5,13 @@ import secrets
 from dataclasses import dataclass, field
 from datetime import date
 
-from services.egress.allowance import Funds, Grant, Need, Wait, decide
+from services.egress.allowance import UNLIMITED, Funds, Grant, Need, Wait, decide
 from services.egress.books import Books
 from services.egress.budget import Budget
 from services.egress.day import Line
 from services.egress.errors import Failure, Refused
 from services.egress.prices import Tokens
+from services.egress.shares import share_of
 from shared.bus import Delivery
 from shared.clock import Clock
 from shared.messages.evolution import ReportTicket, TicketCost
@@ -19,6 +20,7 @@ from shared.tickets import Ticket
 
 _REFUSALS = {
     Refusal.BUDGET: "what is left of today's budget does not pay for this call",
+    Refusal.SHARE: "what is left of this share of the budget does not pay for this call",
     Refusal.TURN_CAP: "what is left of this turn's cap does not pay for this call",
 }
 
@@ -38,6 +40,7 @@ class Claim:
         return Line(
             model=self.model,
             purpose=self.purpose,
+            share=share_of(self.ticket),
             usd=self.need.rate.cost(tokens),
             tokens=tokens._asdict(),
             guessed_price=self.need.rate.guessed,
@@ -101,13 +104,16 @@ class Purse:
                 self._books.edit(today).in_flight[claim.id] = claim.line(ordinary)
             self._waiting.pop(claim).set_result(verdict)
 
-    def _funds(self, today: date, ticket: Ticket) -> tuple[Funds, Funds]:
+    def _funds(self, today: date, ticket: Ticket) -> tuple[Funds, Funds, Funds]:
         held = self._reserved.items()
         for_the_day = sum(each.usd for _, each in held if each.day == today)
         for_the_turn = sum(each.usd for claim, each in held if claim.ticket.id == ticket.id)
+        share = share_of(ticket)
+        for_the_share = sum(each.usd for claim, each in held if share_of(claim.ticket) == share)
         return (
             Funds(self._budget.left(today), for_the_day),
             Funds(ticket.cap_usd - self._spent_on(ticket.id), for_the_turn),
+            Funds(self._budget.left_of(share, today), for_the_share) if share else UNLIMITED,
         )
 
     def _charge_turn(self, ticket: Ticket, usd: float) -> None:

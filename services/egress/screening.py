@@ -1,6 +1,6 @@
 """Which requests may leave, and how large their prompts are."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +10,7 @@ from services.egress.errors import Refused
 from services.egress.prices import MILLION, Tokens
 from shared.messages.spend import Refusal
 from shared.tokens import ASCII_PER_TOKEN, estimate_tokens
+from shared.web import FETCHES, PAGE_TOKENS, SEARCHES
 
 Json = dict[str, Any]
 
@@ -24,11 +25,16 @@ _TOOL_FIELDS = {
 }  # fmt: skip
 _OUTPUT_FIELDS = ("effort", "format")
 _MESSAGE_FIELDS = ("role", "content")
-_BLOCKS = ("text", "image", "document", "tool_use", "tool_result", "thinking", "redacted_thinking")
+_BLOCKS = {
+    "document", "image", "redacted_thinking", "server_tool_use", "text", "thinking", "tool_result",
+    "tool_use", "web_fetch_result", "web_fetch_tool_result", "web_fetch_tool_result_error",
+    "web_search_result", "web_search_tool_result", "web_search_tool_result_error",
+}  # fmt: skip
 _SOURCES = ("base64", "text", "content")
 _BETAS = ("thinking-binding-controls-2026-08-01",)
 
 _IMAGE_TOKENS = 4800
+_WEB_TOKENS = (SEARCHES + FETCHES) * PAGE_TOKENS
 _PDF_CHARACTERS_PER_TOKEN = 100  # of base64: a page of text is some 200 kB and 2,000 tokens
 _HIDDEN_TOKENS = 1000  # the API's own instructions for tools and output formats
 
@@ -46,7 +52,10 @@ class Request:
         return to_json(self.body | {"max_tokens": max_tokens})
 
 
-def screen(raw: bytes, models: Collection[str]) -> Request:
+def screen(
+    raw: bytes, models: Collection[str], server_tools: Callable[[str], Sequence[Json]]
+) -> Request:
+    """`server_tools` gives the definitions that this ticket may use with a model."""
     try:
         parsed = from_json(raw, allow_inf_nan=False)
     except ValueError:
@@ -58,11 +67,15 @@ def screen(raw: bytes, models: Collection[str]) -> Request:
     if type(max_tokens) is not int or not 0 < max_tokens <= MILLION:
         raise _not_allowed("this max_tokens")
     _object(body.get("output_config") or {}, _OUTPUT_FIELDS)
-    for tool in _list(body.get("tools")):
+    tools, allowed = _list(body.get("tools")), server_tools(model)
+    for tool in (tool for tool in tools if tool not in allowed):
         _one_of(_object(tool, _TOOL_FIELDS).get("type") or "custom", ("custom",), "tool type")
     contents = [_object(m, _MESSAGE_FIELDS).get("content") for m in _list(body.get("messages"))]
     media = [each for content in (body.get("system"), *contents) for each in _media(content)]
-    return Request(body, model, max_tokens, *_prompt_sizes(body, media))
+    likely, largest = _prompt_sizes(body, media)
+    if any(tool in allowed for tool in tools):
+        largest = largest._replace(input=largest.input + _WEB_TOKENS, searches=SEARCHES)
+    return Request(body, model, max_tokens, likely, largest)
 
 
 def known_headers(headers: Mapping[str, str]) -> dict[str, str]:
@@ -75,6 +88,7 @@ def known_headers(headers: Mapping[str, str]) -> dict[str, str]:
 
 def _media(content: Any) -> Iterator[tuple[str, int]]:
     """Checks every block, and yields the type and encoded length of each image and PDF."""
+    content = [content] if isinstance(content, dict) else content  # as in a fetched page
     for block in [] if isinstance(content, str) else _list(content):
         _one_of(_type(block), _BLOCKS, "block type")
         yield from _media(block.get("content"))

@@ -16,6 +16,7 @@ class Refusal(StrEnum):
     HALTED = "metabot_halted"  # 403: EMERGENCY, or shut down
     NO_KEY = "metabot_no_key"  # 403
     BUDGET = "metabot_budget"  # 402: today's cap
+    SHARE = "metabot_share"  # 402: the guests' or background work's part of it
     TURN_CAP = "metabot_turn_cap"  # 402: the ticket's cap
 
 

@@ -55,6 +55,7 @@ class Obstacle(StrEnum):
     """Why a turn got no answer."""
 
     BUDGET = "budget"
+    SHARE = "share"
     HALTED = "halted"
     NO_KEY = "no_key"
     BAD_KEY = "bad_key"

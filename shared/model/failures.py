@@ -10,6 +10,7 @@ from shared.tickets import TicketClosed
 
 _OF_EGRESS: Mapping[str, Obstacle] = {
     Refusal.BUDGET: Obstacle.BUDGET,
+    Refusal.SHARE: Obstacle.SHARE,
     Refusal.TURN_CAP: Obstacle.TURN_CAP,
     Refusal.HALTED: Obstacle.HALTED,
     Refusal.NO_KEY: Obstacle.NO_KEY,
@@ -24,6 +25,7 @@ _OF_STATUS = {
 }
 # A spend limit comes as a 400 or a 429, and only its wording tells it from the others.
 _OUT_OF_MONEY = re.compile(r"credit balance|usage limit|spend(ing)? (limit|cap)", re.I)
+_ABOUT_THE_WEB = re.compile(r"web.(search|fetch)|url_sources|allowed_callers", re.I)
 _TOO_LONG = re.compile(r"too long|context (size|window|length|limit)", re.I)
 
 
@@ -31,6 +33,10 @@ class NoAnswer(Exception):
     def __init__(self, obstacle: Obstacle) -> None:
         super().__init__(obstacle)
         self.obstacle = obstacle
+
+
+class WebRefused(NoAnswer):
+    """An organisation can turn the web tools off, and a proxy may not know them."""
 
 
 class Transient(Exception):
@@ -49,6 +55,8 @@ def failure(status: int, body: Any, retry_after: str = "") -> Exception:
         return NoAnswer(obstacle)
     if status in (400, 429) and not retry_after and _OUT_OF_MONEY.search(message):
         return NoAnswer(Obstacle.NO_CREDIT)
+    if status == 400 and _ABOUT_THE_WEB.search(message):
+        return WebRefused(Obstacle.REJECTED)
     if status in (408, 409, 429) or status >= 500:
         return Transient(float(retry_after) if retry_after.isdecimal() else 0)
     return NoAnswer(Obstacle.TOO_LONG if _TOO_LONG.search(message) else Obstacle.REJECTED)

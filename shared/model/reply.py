@@ -4,6 +4,7 @@ The SDK's own accumulator makes several typed objects for each word, which costs
 rest of a turn. Blocks are kept as they came, since they have to go back unchanged.
 """
 
+import itertools
 import json
 from dataclasses import dataclass, field
 from typing import Any
@@ -28,7 +29,9 @@ class Reply:
 
     @property
     def text(self) -> str:
-        return "".join(block["text"] for block in self.blocks.values() if block["type"] == "text")
+        """Citations cut a sentence into blocks, while a search ends a paragraph."""
+        runs = itertools.groupby(self.blocks.values(), lambda block: block["type"] == "text")
+        return "\n\n".join("".join(b["text"] for b in run) for is_text, run in runs if is_text)
 
     @property
     def content(self) -> list[Json]:
@@ -47,6 +50,8 @@ class Reply:
             case "text_delta" | "thinking_delta" | "signature_delta" as kind:
                 name = kind.removesuffix("_delta")
                 block[name] = (block.get(name) or "") + delta[name]
+            case "citations_delta":
+                block["citations"] = [*(block.get("citations") or ()), delta["citation"]]
             case "input_json_delta":
                 self._arguments[index] = self._arguments.get(index, "") + delta["partial_json"]
 

@@ -14,15 +14,16 @@ from aiohttp import web
 from tests.bench import claude_wire as wire
 from tests.bench.claude_request import Request
 from tests.bench.claude_rules import InvalidRequest, Json, blocks, check, output_format
-from tests.bench.claude_steps import Break, Call, Fail, Say, Step
+from tests.bench.claude_steps import Break, Browse, Call, Fail, Say, Step
 from tests.bench.claude_thinking import Notary
+from tests.bench.claude_web import browsed
 from tests.bench.prompt_cache import PromptCache, measure
 from tests.bench.schema_instance import minimal
 
 if TYPE_CHECKING:
     from shared.clock import Clock
 
-__all__ = ["API_KEY", "Break", "Call", "Claude", "Fail", "Request", "Say", "Step"]
+__all__ = ["API_KEY", "Break", "Browse", "Call", "Claude", "Fail", "Request", "Say", "Step"]
 
 API_KEY = "sk-ant-api03-bench-stand-in"
 CHARS_PER_TOKEN = 4
@@ -139,13 +140,16 @@ class Claude:
             "cache_creation_input_tokens": size.cache_write // CHARS_PER_TOKEN,
             "output_tokens": min(max(written, 1), request.body["max_tokens"]),
         } | step.usage
+        if isinstance(step, Browse):
+            counts = {"web_search_requests": int(not step.fetch), "web_fetch_requests": +step.fetch}
+            request.usage["server_tool_use"] = counts
         return {
             "id": f"msg_{next(self._ids):08d}",
             "type": "message",
             "role": "assistant",
             "model": request.model,
             "content": content,
-            "stop_reason": step.stop_reason if isinstance(step, Say | Call) else None,
+            "stop_reason": step.stop_reason if isinstance(step, Say | Call | Browse) else None,
             "stop_sequence": None,
             "usage": request.usage,
         }
@@ -153,6 +157,9 @@ class Claude:
     def _content(self, body: Json, step: Step) -> list[Json]:
         if isinstance(step, Break):
             return blocks(step.after)
+        if isinstance(step, Browse):
+            self._paused_texts.update([step.text] * (step.stop_reason == "pause_turn"))
+            return browsed(step, body, next(self._ids))
         assert isinstance(step, Say | Call), f"not a step: {step!r}"
         if step.stop_reason == "pause_turn" and step.text:
             self._paused_texts.add(step.text)

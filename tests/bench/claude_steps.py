@@ -36,6 +36,17 @@ class Call(Step):
 
 
 @dataclass
+class Browse(Step):
+    """Search the web, or with `fetch` read a page, then say `text` and cite the first of `urls`."""
+
+    text: str
+    urls: Sequence[str] = ("https://example.test/found",)
+    fetch: bool = False
+    stop_reason: str = "end_turn"
+    then: tuple[str, Json] | None = None  # a tool of the bot's own to call afterwards
+
+
+@dataclass
 class Fail(Step):
     """An HTTP error. Its type follows from the status unless given."""
 

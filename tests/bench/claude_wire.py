@@ -58,7 +58,11 @@ def closing_events(message: Json) -> list[Json]:
 
 
 def hold_point(events: list[Json]) -> int:
-    """How many events go out before a hold: through the first words, or all if it has none."""
+    """How many events go out before a hold: up to a result from the web, else through the first
+    words, or all if it has none."""
+    for index, event in enumerate(events):
+        if event.get("content_block", {}).get("type", "").startswith("web_"):
+            return index
     words = [index for index, event in enumerate(events) if _is_word(event)]
     return words[:_WORDS_BEFORE_HOLD][-1] + 1 if words else len(events)
 
@@ -81,8 +85,11 @@ def _is_word(event: Json) -> bool:
 
 def _block_events(block: Json) -> Iterator[Json]:
     if block["type"] == "text":
-        empty: Json = {"text": ""}
+        empty: Json = {"text": ""} | ({"citations": []} if "citations" in block else {})
         deltas = [{"type": "text_delta", "text": word} for word in _WORD.findall(block["text"])]
+        deltas += [{"type": "citations_delta", "citation": c} for c in block.get("citations", ())]
+    elif block["type"].startswith("web_"):
+        empty, deltas = {}, []
     elif block["type"] == "thinking":
         empty = {"thinking": "", "signature": ""}
         deltas = [{"type": f"{key}_delta", key: block[key]} for key in empty]

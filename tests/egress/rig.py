@@ -55,10 +55,11 @@ class Rig(AsyncExitStack):
         await self.prepare(app, **environment)
         await self.deployment.start("egress")
 
-    def ticket(self, cap_usd=100, purpose="chat"):
+    def ticket(self, cap_usd=100, purpose="chat", person=None, background=False):
         ticket = Ticket(
             id=new_id(),
-            person=Person(id=OWNER),
+            person=person or Person(id=OWNER),
+            background=background,
             chat=Chat(id=1),
             purpose=purpose,
             cap_usd=cap_usd,

@@ -72,7 +72,7 @@ async def test_other_paths_methods_and_bodies_are_refused(egress):
 async def test_the_body_that_was_checked_is_the_one_that_leaves(egress):
     twice = '{"model": "claude-fable-5-2", ' + json.dumps(REQUEST)[1:]
     assert await send(egress, twice) == (200, None)
-    assert b"fable" not in screen(twice.encode(), [SONNET]).encode(1)
+    assert b"fable" not in screen(twice.encode(), [SONNET], lambda _: ()).encode(1)
 
 
 async def test_unknown_headers_stay_behind_and_an_unknown_beta_is_refused(egress):

@@ -13,6 +13,7 @@ from shared.model.toolbox import Tool, Toolbox
 from shared.runtime import Runtime
 from shared.tickets import Ticket
 from shared.tiers import Tier
+from shared.web import web_tools
 
 
 class Permissions:
@@ -28,7 +29,9 @@ class Permissions:
             *tools_to_reach(list(self._kits(ticket))),
             *self._of_plugins(ticket),
         )
-        return Toolbox(tools, ticket, self._runtime)
+        settings = self._runtime.settings
+        web = web_tools(ticket, settings.model_for(tier), settings)
+        return Toolbox(tools, ticket, self._runtime, web)
 
     def _built_in(self, ticket: Ticket, context: Context) -> Iterator[Tool]:
         yield from (REMEMBER, RECALL)

@@ -8,6 +8,7 @@ from shared.tiers import Tier
 # The messages wait behind these, and are tried again.
 PASSING = {
     Obstacle.BUDGET,
+    Obstacle.SHARE,
     Obstacle.BAD_KEY,
     Obstacle.NO_CREDIT,
     Obstacle.NO_MODEL,
@@ -37,6 +38,7 @@ _FOR_THE_OWNER = {
 _FOR_ANYONE = {
     Obstacle.NO_KEY: "My owner has not given me a model to think with yet.",
     Obstacle.BUDGET: "Today's budget is spent. I'll answer when there is some again.",
+    Obstacle.SHARE: "Today's budget for guests is spent. I'll answer when there is some again.",
     Obstacle.UNAVAILABLE: (
         "The model is overloaded or out of reach. I'll keep trying and answer when it's back; "
         "/stop cancels."
