@@ -7,7 +7,7 @@ from shared.streams import KEYS, STREAMS, Service, dead_letters
 
 _CONNECT = "+ping +hello +multi +exec +discard"
 _CONSUME = "+xreadgroup +xack +xdel +xclaim +xpending +xrange +xlen +xgroup|create"
-_READ = "+get +hget +hgetall"
+_READ = "+get +strlen +hget +hgetall"
 _WRITE = f"{_READ} +set +del +hset +hdel"
 _EXTRA = {
     Service.SOULSTORE: f"+bgrewriteaof (~{dead_letters('*')} +xrange +xdel)",  # to forget

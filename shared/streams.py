@@ -20,6 +20,7 @@ from shared.messages import (
     soul,
     spend,
     turns,
+    workspace,
 )
 from shared.messages.base import Message, Notice
 from shared.profile import CHARACTER_KEY, PROFILE_KEY
@@ -158,6 +159,13 @@ JOBS = Stream("jobs", EVOLVER, SANDBOX, (sandbox.RunJob,), answered=True)
 PLUGIN_QUEUE = Stream("plugin.queue", GATEWAY, GATEWAY, plugins.FROM_GATEWAY)
 PLUGIN_COMMANDS = Stream("plugin.commands", GATEWAY, SANDBOX, plugins.FROM_GATEWAY, answered=True)
 TOOL_CALLS = Stream("tool.calls", COGNITION, SANDBOX, plugins.FROM_COGNITION, answered=True)
+WORKSPACE_CALLS = Stream(
+    "workspace.calls", COGNITION, SANDBOX, workspace.FROM_COGNITION, answered=True
+)
+WORKSPACE_COMMANDS = Stream(
+    "workspace.commands", GATEWAY, SANDBOX, workspace.FROM_GATEWAY, answered=True
+)
+FILES_TO_SEND = Stream("files.to_send", COGNITION, GATEWAY, (workspace.SendFile,), answered=True)
 SANDBOX_NOTICES = Stream("sandbox.notices", SANDBOX, GATEWAY, (Notice,))
 PULSES = {
     service: Stream(
@@ -181,6 +189,8 @@ KEYS = (
     Keys(files_of(GUARDIAN), GUARDIAN, (GATEWAY,), taken=True),
     Keys(files_of(SOULSTORE), SOULSTORE, (GATEWAY,), taken=True),
     Keys(files_of(EVOLVER), EVOLVER, (GATEWAY, SANDBOX), taken=True),
+    Keys(files_of(COGNITION), COGNITION, (SANDBOX,)),
+    Keys(files_of(SANDBOX), SANDBOX, (GATEWAY,), taken=True),
     Keys(RELEASE_KEYS, EVOLVER, (COGNITION, SANDBOX)),
     Keys(WIPE_MARK_KEY, COGNITION),
     Keys(JOURNAL_KEYS, COGNITION),

@@ -68,6 +68,7 @@ def as_given(arguments: BaseModel) -> dict[str, Any]:
 class Catalog(Value):
     commands: tuple[CommandSpec, ...] = ()
     tools: tuple[ToolSpec, ...] = ()
+    runs_jobs: bool = False  # the sandbox can confine them
 
 
 class ForPlugins(InChat):
