@@ -92,6 +92,7 @@ services:
     environment:
       <<: [*settings, *telegram, *anthropic]
       METABOT_HOME: /var/lib/metabot
+      MCP_SERVERS:
     volumes:
       - keys:/var/lib/metabot/keys
       - soul:/var/lib/metabot/soul
@@ -142,6 +143,7 @@ services:
       <<: [*settings, *anthropic, *proxy]
       METABOT_INSTANCE: egress
       METABOT_EGRESS_HOST: 0.0.0.0
+      MCP_SERVERS:
     volumes: [*keys, "egress:/var/lib/metabot/egress"]
     depends_on: [redis]
 
@@ -175,6 +177,7 @@ services:
     volumes:
       - sandbox-home:/var/lib/metabot:ro # not `keys`: it could take any uid, and read them all
       - sandbox:/var/lib/metabot/sandbox
+      - workspaces:/workspaces
       - *plugins
     depends_on: [redis]
 
@@ -228,5 +231,6 @@ volumes:
   evolver:
   sandbox:
   sandbox-home:
+  workspaces:
   redis:
   keys:

@@ -23,12 +23,13 @@ _EXAMINATIONS = (
 
 def examine() -> int:
     try:
-        deployment = deployments.find(load())
+        deployment = deployments.find(config := load())
     except Problem as problem:
         return report([bad(str(problem))])
     statuses = [
         report(_check_host(deployment)),
         *(deployment.run(service, command) for service, command in _EXAMINATIONS),
+        deployment.run(Service.EGRESS, "examine-mcp") if config.settings.mcp_servers else 0,
         report(deployment.health() or [warning(deployment.stopped_notice())]),
     ]
     return int(any(statuses))

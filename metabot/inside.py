@@ -76,6 +76,23 @@ def examine_model(config: Config) -> int:
     return report(probes.examine_model(config))
 
 
+def examine_mcp(config: Config) -> int:
+    import asyncio
+
+    from metabot.finding import bad, good
+    from services.egress.mcp.server import Server
+    from shared.clock import Clock
+    from shared.logs import configure_logs
+
+    configure_logs("doctor", "error", config.settings.secrets())
+    servers = [Server(each, Clock()) for each in config.settings.mcp_servers]
+    listings = ((server.name, asyncio.run(server.listing())) for server in servers)
+    return report(
+        bad(listing.problem) if listing.problem else good(f"the MCP server {name} answers")
+        for name, listing in listings
+    )
+
+
 def examine_disk(config: Config) -> int:
     from metabot import doctor
 
@@ -100,6 +117,7 @@ COMMANDS: dict[str, Callable[..., int]] = {
     "status": status,
     "examine-telegram": examine_telegram,
     "examine-model": examine_model,
+    "examine-mcp": examine_mcp,
     "examine-disk": examine_disk,
     "soul": soul,
     "shell": shell,

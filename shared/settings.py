@@ -20,6 +20,7 @@ from pydantic import (
     ValidationError,
 )
 
+from shared.mcp_setting import McpServer, read_servers
 from shared.tiers import Tier
 
 ANTHROPIC_URL = "https://api.anthropic.com"
@@ -77,7 +78,7 @@ class Price(BaseModel, frozen=True, extra="forbid"):
 
 
 def _variable(field: str) -> str:
-    unprefixed = field.startswith(("telegram_", "anthropic_"))
+    unprefixed = field.startswith(("telegram_", "anthropic_", "mcp_"))
     return (field if unprefixed else f"metabot_{field}").upper()
 
 
@@ -86,6 +87,7 @@ class Settings(BaseModel, frozen=True, alias_generator=_variable, validate_by_na
     telegram_api_url: Address = "https://api.telegram.org"
     anthropic_api_key: Annotated[SecretStr, AfterValidator(_key)] | None = None
     anthropic_base_url: Address = ANTHROPIC_URL
+    mcp_servers: Annotated[tuple[McpServer, ...], BeforeValidator(read_servers)] = ()
 
     owner_id: PositiveInt | None = None
     allowed_users: Annotated[frozenset[PositiveInt], BeforeValidator(_listed)] = frozenset()
@@ -136,7 +138,8 @@ class Settings(BaseModel, frozen=True, alias_generator=_variable, validate_by_na
 
     def secrets(self) -> list[str]:
         held = (self.telegram_bot_token, self.anthropic_api_key)
-        return [secret.get_secret_value() for secret in held if secret]
+        of_mcp = [secret for server in self.mcp_servers for secret in server.secrets()]
+        return [secret.get_secret_value() for secret in held if secret] + of_mcp
 
 
 VARIABLES = tuple(map(_variable, Settings.model_fields))

@@ -12,6 +12,7 @@ from shared.messages import (
     evolution,
     guardian,
     integrity,
+    mcp,
     memory,
     plugins,
     proposals,
@@ -167,6 +168,9 @@ WORKSPACE_COMMANDS = Stream(
 )
 FILES_TO_SEND = Stream("files.to_send", COGNITION, GATEWAY, (workspace.SendFile,), answered=True)
 SANDBOX_NOTICES = Stream("sandbox.notices", SANDBOX, GATEWAY, (Notice,))
+MCP_REQUESTS = Stream("mcp.requests", COGNITION, EGRESS, mcp.FROM_COGNITION, answered=True)
+MCP_COMMANDS = Stream("mcp.commands", GATEWAY, EGRESS, mcp.FROM_GATEWAY, answered=True)
+MCP_WORDS = Stream("mcp.words", EGRESS, GATEWAY, (mcp.McpWord,))
 PULSES = {
     service: Stream(
         f"pulse.{service}",
@@ -197,6 +201,8 @@ KEYS = (
     Keys(WORKERS_KEY, COGNITION, (GUARDIAN,), taken=True),
     Keys(sandbox.CONFINEMENT_KEY, SANDBOX, (GUARDIAN, EVOLVER)),
     Keys(plugins.PLUGINS_KEY, SANDBOX, (GATEWAY, COGNITION)),
+    Keys(mcp.SERVERS_KEY, EGRESS, (COGNITION,)),
+    Keys(mcp.CALL_KEYS, EGRESS),
     Keys(PROFILE_KEY, SOULSTORE, SERVERS),
     Keys(CHARACTER_KEY, SOULSTORE, (GATEWAY, COGNITION)),
 )

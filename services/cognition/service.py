@@ -10,6 +10,8 @@ from services.cognition.core.permissions import Permissions
 from services.cognition.turn import Turn
 from shared.bus import REDIS_AWAY, Delivery, Transaction
 from shared.catalog import CatalogWatch
+from shared.key_watch import KeyWatch
+from shared.messages.mcp import SERVERS_KEY, Directory
 from shared.messages.turns import (
     Answer,
     ContextReport,
@@ -28,9 +30,9 @@ log = structlog.get_logger()
 
 
 class Worker:
-    def __init__(self, runtime: Runtime, model: Model, plugins: CatalogWatch) -> None:
+    def __init__(self, runtime: Runtime, model: Model, permissions: Permissions) -> None:
         self._runtime, self._model, self._memory = runtime, model, Memory(runtime)
-        self._permissions = Permissions(runtime, plugins)
+        self._permissions = permissions
 
     async def take_turn(self, order: TakeTurn, delivery: Delivery) -> None:
         if outcome := await self._answer(order):
@@ -68,9 +70,10 @@ def _give_up(order: ForTicket, transaction: Transaction) -> None:
 
 @asynccontextmanager
 async def running(runtime: Runtime) -> AsyncIterator[None]:
-    plugins = CatalogWatch(runtime)
-    async with aclosing(Model(runtime)) as model, plugins.following():
-        worker, limit = Worker(runtime, model, plugins), runtime.settings.turns_per_worker
+    plugins, mcp = CatalogWatch(runtime), KeyWatch(runtime, SERVERS_KEY, Directory())
+    permissions = Permissions(runtime, plugins, mcp)
+    async with aclosing(Model(runtime)) as model, plugins.following(), mcp.following():
+        worker, limit = Worker(runtime, model, permissions), runtime.settings.turns_per_worker
         runtime.bus.subscribe(
             TURNS, worker.take_turn, worker.describe, farewell=_give_up, limit=limit
         )

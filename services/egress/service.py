@@ -10,6 +10,7 @@ from aiohttp import web
 
 from services.egress.books import Books
 from services.egress.budget import Budget
+from services.egress.mcp.handlers import serve_mcp
 from services.egress.prices import Rate, rate_for
 from services.egress.proxy import Proxy
 from services.egress.purse import Purse
@@ -33,6 +34,7 @@ async def running(runtime: Runtime) -> AsyncIterator[None]:
         purse = Purse(runtime.clock, books, budget)
         runtime.bus.subscribe(SPEND_COMMANDS, budget.obey, limit=1)  # in the order that they came
         runtime.bus.subscribe(COSTS, purse.on_report)
+        await serve_mcp(runtime)
         async with (
             runtime.background(budget.keep_watch()),
             runtime.bus.consuming(),

@@ -8,9 +8,11 @@ import structlog
 from services.gateway import terminal
 from services.gateway.access import Access
 from services.gateway.channel import Channels
+from services.gateway.commands import mcp
 from services.gateway.commands.command import Desk
 from services.gateway.commands.plugins import Courier
 from services.gateway.commands.proposals import Proposals
+from services.gateway.files_to_send import FilesToSend
 from services.gateway.notices import Notices
 from services.gateway.outbox import Outbox
 from services.gateway.reception import Reception
@@ -57,6 +59,8 @@ async def running(runtime: Runtime) -> AsyncIterator[None]:
 
         bus.subscribe(streams.KEYBOARD, on_typed)
         bus.subscribe(streams.PROPOSALS, Proposals(desk).on_proposal)
+        bus.subscribe(streams.MCP_WORDS, mcp.on_word)
+        bus.subscribe(streams.FILES_TO_SEND, FilesToSend(runtime).on_send)
         bus.subscribe(streams.PLUGIN_QUEUE, Courier(desk).on_queued)
         bus.subscribe(
             streams.ANSWERS, answers.on_progress, answers.on_answer, answers.on_unanswered

@@ -3,11 +3,14 @@
 from collections.abc import Iterator
 
 from services.cognition.core.kits import Kit, tools_to_reach
+from services.cognition.core.mcp_kits import mcp_kit
 from services.cognition.core.memory_tools import RECALL, REMEMBER
 from services.cognition.core.plugin_tools import in_the_sandbox
 from services.cognition.core.proposals import PROPOSE_EVOLUTION, growth_kit
 from shared import built_in
 from shared.catalog import CatalogWatch
+from shared.key_watch import KeyWatch
+from shared.messages.mcp import Directory
 from shared.messages.soul import Context
 from shared.model.toolbox import Tool, Toolbox
 from shared.runtime import Runtime
@@ -17,8 +20,8 @@ from shared.web import web_tools
 
 
 class Permissions:
-    def __init__(self, runtime: Runtime, plugins: CatalogWatch) -> None:
-        self._runtime, self._plugins = runtime, plugins
+    def __init__(self, runtime: Runtime, plugins: CatalogWatch, mcp: KeyWatch[Directory]) -> None:
+        self._runtime, self._plugins, self._mcp = runtime, plugins, mcp
 
     def toolbox(self, ticket: Ticket, tier: Tier, context: Context) -> Toolbox:
         """It waits for nothing, and is the same from turn to turn, so that the cache hits."""
@@ -39,6 +42,8 @@ class Permissions:
     def _kits(self, ticket: Ticket) -> Iterator[Kit]:
         if ticket.is_owners_own and not ticket.background:
             yield growth_kit(PROPOSE_EVOLUTION)
+        if ticket.is_owners_own:
+            yield from map(mcp_kit, self._mcp.last_seen.servers)
 
     def _of_plugins(self, ticket: Ticket) -> Iterator[Tool]:
         for spec in self._plugins.last_seen.tools if self._plugins.sandbox_lives else ():

@@ -8,6 +8,7 @@ from services.gateway.commands import (
     evolution,
     guests,
     identity,
+    mcp,
     memory,
     money,
     plugins,
@@ -31,10 +32,8 @@ async def show_help(call: Call) -> str:
     commands = every_command(await call.desk.plugins.refresh()).values()
     listed = (command for command in commands if command.is_open_to(call.person))
     lines = "\n".join(f"/{command.name} — {command.summary}" for command in listed)
-    return (
-        f"Just write to me. Begin with ~ for the deep model, or with ? for the standard one.\n\n"
-        f"{lines}"
-    )
+    how = "Just write to me." if call.chat.is_private else "Mention me, or reply to me."
+    return f"{how} Begin with ~ for the deep model, or with ? for the standard one.\n\n{lines}"
 
 
 def _for_all(name: str, run: Handler, summary: str = "") -> Command:
@@ -54,11 +53,12 @@ COMMANDS = (
     _for_all("forget", memory.forget, "Erase for good: /forget WORDS"),
     Command("cost", money.cost, "Show what the model has cost"),
     Command("budget", money.budget, "Show or set the daily cap: /budget DOLLARS"),
-    Command("allow", guests.allow, "List the guests, or let one in: /allow ID"),
-    Command("deny", guests.deny, "Shut a guest out: /deny ID"),
+    Command("allow", guests.allow, "List the guests, or let one in: /allow ID", for_host=True),
+    Command("deny", guests.deny, "Shut a guest out: /deny ID", for_host=True),
     *safety.COMMANDS,
     *evolution.COMMANDS,
     Command("plugins", plugins.manage, "List the plugins, or switch one: /plugins off NAME"),
+    *mcp.COMMANDS,
     *identity.COMMANDS,
     *backups.COMMANDS,
 )
@@ -70,6 +70,7 @@ BUTTONS = (
     _for_all(memory.PAGE, memory.show),
     *proposals.BUTTONS,
     *evolution.BUTTONS,
+    *mcp.BUTTONS,
     *identity.BUTTONS,
     *backups.BUTTONS,
 )
