@@ -79,7 +79,7 @@ class Bad(NamedTuple):
 
 GUARD, SYNTAX = "Soul Guard", "Syntax validation"
 SEMANTICS, TESTS = "Semantic validation", "Tests: "
-A_TEST = "tests/cognition/test_weaver.py"
+A_TEST = "tests/cognition/test_turns.py"
 SKIP_ALL = "import _pytest.python\n_pytest.python.Function.runtest = lambda self: None"
 
 BAD_CHANGES = {
