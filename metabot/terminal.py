@@ -48,8 +48,9 @@ class Screen:
             print(text, flush=True)
         else:
             self.console.print(_rendered(text) if shown.markdown else Text(text), "")
-        self.buttons = shown.buttons
-        for number, button in enumerate(shown.buttons, 1):
+        if shown.buttons or shown.settles:  # they outlast a diff, and what comes unasked
+            self.buttons = shown.buttons
+        for number, button in enumerate(self.buttons, 1):
             self.console.print(Text(f"Type {number}: {button.label}", style="bold"))
         if shown.settles:
             self.settled.set()
