@@ -47,6 +47,8 @@ class Crier:
                 log.warning("announcement_postponed", error=type(error).__name__)
                 self._changed.set()
                 await asyncio.sleep(self._bus.patience.longest_pause)
+            if self._book.problem:
+                self._changed.set()  # to save again
             await asyncio.sleep(self._bus.patience.sweep_every / 2)  # Telegram's pace for edits
 
     async def attach_diff(self, evolution: Evolution) -> Attachment | None:

@@ -52,7 +52,7 @@ class Desk:
             for each in goals
             if each.state in _OPEN
         )
-        return Account(text="\n".join(map(wording.summary, goals)), buttons=buttons)
+        return Account(text="\n".join(map(wording.progress, goals)), buttons=buttons)
 
     async def on_drop(self, word: messages.DropGoal, _: Delivery) -> Account:
         evolution = self._book.records.find(word.number)
@@ -62,6 +62,7 @@ class Desk:
         return Account(text=f"Cancelled evolution {evolution.number}.")
 
     async def on_decide(self, word: messages.Decide, _: Delivery) -> Account:
+        standing = await self._runtime.standing.refresh()
         obstacle, records = await self._foreman.obstacle(), self._book.records
         evolution = records.find(word.number)
         if (
@@ -69,6 +70,7 @@ class Desk:
             or evolution.state is not State.WAITING
             or evolution.digest != word.digest
             or evolution.parent != records.head
+            or records.awaits_replay
         ):
             return Account(text=_STALE)
         if not word.approve:
@@ -76,6 +78,10 @@ class Desk:
             return Account(text=f"Rejected evolution {evolution.number}. My code is unchanged.")
         if obstacle:
             return Account(text=f"I cannot evolve here: {obstacle}.")
+        if not standing.continues_background:  # till it runs, /rollback would undo the one before
+            why = "I am restarting" if standing.draining else f"The level is {standing.level}"
+            text = f"{why}, so I take no new code. Approve it again once /status says NORMAL."
+            return Account(text=text, buttons=wording.buttons(evolution))
         evolution.mark(Step.APPROVAL, "passed")
         evolution.move(State.APPROVED, self._runtime.clock.now())
         self._book.save()
@@ -105,8 +111,5 @@ class Desk:
         )
 
     def _reject(self, evolution: Evolution, why: str) -> None:
-        for step, mark in evolution.marks.items():
-            if mark.status in ("running", "held"):
-                evolution.mark(step, "failed", why)
-        evolution.move(State.REJECTED, self._runtime.clock.now(), why)
+        evolution.break_off(State.REJECTED, self._runtime.clock.now(), why)
         self._book.save()

@@ -12,7 +12,7 @@ from services.evolver.git import GitFailed
 from services.evolver.history import History
 from services.evolver.jobs import NoSandbox
 from services.evolver.pipeline import Pipeline
-from services.evolver.records import Evolution, RecordBook, State, Step
+from services.evolver.records import Evolution, RecordBook, State
 from services.evolver.replay import Replay
 from shared.bus import REDIS_AWAY, NoReply
 from shared.messages.evolution import HandBack
@@ -57,11 +57,12 @@ class Foreman:
                     await self._changed.wait()
 
     def _recover(self) -> None:
+        now = self._runtime.clock.now()
         for evolution in self._book.records.having(State.RUNNING):
             if evolution.tries < _MOST_TRIES:
-                evolution.move(State.QUEUED, self._runtime.clock.now())
+                evolution.move(State.QUEUED, now)
             else:
-                evolution.move(State.FAILED, self._runtime.clock.now(), "evolver was cut off twice")
+                evolution.break_off(State.FAILED, now, "evolver was cut off twice")
         self._book.save()
 
     def _withdraw_stale_offers(self) -> None:
@@ -73,8 +74,7 @@ class Foreman:
                 why = f"nobody approved it in {APPROVAL_TIME.days} days"
             else:
                 continue
-            evolution.mark(Step.APPROVAL, "failed", why)
-            evolution.move(State.STOPPED, now, why)
+            evolution.break_off(State.STOPPED, now, why)
             self._book.save()
 
     async def _take_next(self) -> None:
@@ -105,5 +105,5 @@ class Foreman:
         if work.done() and (error := work.exception()):
             log.error("pipeline_crashed", exc_info=error)
             why = f"evolver itself failed ({type(error).__name__}); its log says where"
-            evolution.move(State.STOPPED, self._runtime.clock.now(), why)
+            evolution.break_off(State.STOPPED, self._runtime.clock.now(), why)
             self._book.save()

@@ -81,7 +81,8 @@ class History:
         """Raises `GitFailed` or `ValueError` if it is no history of a bot. No branch moves."""
         await self.git.init()
         source = str(self._home.incoming_history.absolute())
-        await self.git("fetch", "--quiet", "--no-tags", source, "+refs/*:refs/incoming/*")
+        options = ("--quiet", "--no-tags", "--prune")  # or an earlier import could pass for it
+        await self.git("fetch", *options, source, "+refs/*:refs/incoming/*")
         stored = await self.git("cat-file", "blob", f"refs/incoming/heads/records:{_RECORDS}")
         records = Records.model_validate_json(stored)
         named = [

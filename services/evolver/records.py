@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field
 from shared.files import replace_file
 from shared.releases import Release
 from shared.runtime import CannotStart
+from shared.shell import stock_id
 
 Commit = Annotated[str, Field(pattern=r"^[0-9a-f]{40}$")]
 
@@ -82,6 +83,16 @@ class Evolution(BaseModel, hide_input_in_errors=True):
     def move(self, state: State, now: datetime, why: str = "") -> None:
         self.state, self.at, self.why = state, now, why
 
+    def break_off(self, state: State, now: datetime, why: str) -> None:
+        """Ends it at whichever step it has reached."""
+        for step in self.open_steps:
+            self.mark(step, "failed", why)
+        self.move(state, now, why)
+
+    @property
+    def open_steps(self) -> list[Step]:
+        return [step for step, mark in self.marks.items() if mark.status in ("running", "held")]
+
 
 class Records(BaseModel, hide_input_in_errors=True):
     version: Literal[1] = 1
@@ -102,6 +113,10 @@ class Records(BaseModel, hide_input_in_errors=True):
     def head(self) -> str | None:
         return line[-1].commit if (line := self.line) else self.stock_commit
 
+    @property
+    def awaits_replay(self) -> bool:
+        return bool(self.stock_commit) and self.stock != stock_id()
+
     def find(self, number: int) -> Evolution | None:
         return next((each for each in self.evolutions if each.number == number), None)
 
@@ -112,11 +127,11 @@ class RecordBook:
         self._watchers: list[asyncio.Event] = []
         self.problem: str | None = None
         try:
-            self._saved = self._path.read_bytes()
-            self.records = Records.model_validate_json(self._saved)
+            self._latest = self._path.read_bytes()
+            self.records = Records.model_validate_json(self._latest)
         except FileNotFoundError:
             self.records = Records()
-            self._saved = self.encode()
+            self._latest = self.encode()
         except ValueError:
             raise CannotStart(
                 f"{self._path} is damaged or too new; upgrade metabot, or move the file away and "
@@ -134,13 +149,15 @@ class RecordBook:
 
     def save(self) -> None:
         """On a full disk evolver goes on from memory, and its health says so."""
-        if (content := self.encode()) == self._saved:
+        before, self._latest = self._latest, self.encode()
+        if self._latest == before and not self.problem:
             return
         try:
-            replace_file(self._path, content)
+            replace_file(self._path, self._latest)
         except OSError as error:
             self.problem = f"evolver cannot save its records ({error.strerror})"
         else:
-            self._saved, self.problem = content, None
-        for changed in self._watchers:
-            changed.set()
+            self.problem = None
+        if self._latest != before:  # watchers save too, and would wake themselves for ever
+            for changed in self._watchers:
+                changed.set()

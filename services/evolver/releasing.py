@@ -5,6 +5,7 @@ It compares states and remembers no events, so either side may crash or lose Red
 
 import asyncio
 from contextlib import suppress
+from datetime import datetime
 
 from services.evolver.git import GitFailed
 from services.evolver.history import History
@@ -13,7 +14,6 @@ from shared.bus import REDIS_AWAY, NoReply
 from shared.messages.evolution import Line, OfferLine
 from shared.releases import Release
 from shared.runtime import Runtime
-from shared.shell import stock_id
 from shared.streams import CLEARANCES
 
 DEPTH = 10  # how far guardian can roll back while evolver is down
@@ -36,8 +36,8 @@ class Releasing:
 
     async def _reconcile(self) -> None:
         records, standing = self._book.records, self._runtime.standing
-        if records.stock_commit and records.stock != stock_id():
-            return  # they are being replayed
+        if records.awaits_replay:
+            return
         line = records.line[-DEPTH:]
         releases = tuple(each.release for each in line if each.release)
         await self._store(line)
@@ -45,7 +45,8 @@ class Releasing:
         if standing.guardian_is_silent or (agrees and not records.having(State.APPROVED)):
             return
         judged = await self._runtime.bus.ask(CLEARANCES, OfferLine(releases=releases), Line)
-        self._take_note(line, judged)
+        note_rollbacks(line, judged, self._runtime.clock.now())
+        self._note_progress(line, judged)
         self._book.save()
 
     async def _store(self, line: list[Evolution]) -> None:
@@ -59,18 +60,9 @@ class Releasing:
             await redis.delete(release.key)
             self._stored.discard(release)
 
-    def _take_note(self, line: list[Evolution], judged: Line) -> None:
-        now, why = self._runtime.clock.now(), None
-        for evolution in line:
-            release = evolution.release.id if evolution.release else ""
-            if why := judged.rolled_back.get(release) or (why and "it was built on another"):
-                if evolution.state is State.APPROVED:
-                    is_rolled_out = Step.PROBATION in evolution.marks
-                    evolution.mark(Step.PROBATION if is_rolled_out else Step.ROLLOUT, "failed", why)
-                evolution.move(State.ROLLED_BACK, now, why)
-            elif evolution.state is not State.APPROVED:
-                continue
-            elif release not in judged.live:
+    def _note_progress(self, line: list[Evolution], judged: Line) -> None:
+        for evolution in (each for each in line if each.state is State.APPROVED):
+            if not evolution.release or evolution.release.id not in judged.live:
                 evolution.mark(Step.ROLLOUT, "held", "until the level is NORMAL")
             elif judged.is_rolling_out:
                 evolution.mark(Step.ROLLOUT, "running")
@@ -78,4 +70,15 @@ class Releasing:
                 evolution.mark(Step.ROLLOUT, "passed")
                 evolution.mark(Step.PROBATION, "running" if judged.is_on_probation else "passed")
                 if not judged.is_on_probation:
-                    evolution.move(State.LIVE, now)
+                    evolution.move(State.LIVE, self._runtime.clock.now())
+
+
+def note_rollbacks(line: list[Evolution], judged: Line, now: datetime) -> None:
+    why = None
+    for evolution in line:
+        release = evolution.release.id if evolution.release else ""
+        if why := judged.rolled_back.get(release) or (why and "it was built on another"):
+            if evolution.state is State.APPROVED:
+                is_rolled_out = Step.PROBATION in evolution.marks
+                evolution.mark(Step.PROBATION if is_rolled_out else Step.ROLLOUT, "failed", why)
+            evolution.move(State.ROLLED_BACK, now, why)

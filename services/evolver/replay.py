@@ -5,12 +5,16 @@ import structlog
 from services.evolver.gates import Gates
 from services.evolver.git import GitFailed
 from services.evolver.history import History
+from services.evolver.jobs import NoSandbox
 from services.evolver.pipeline import gates_by_step
 from services.evolver.records import Evolution, RecordBook, State
+from services.evolver.releasing import note_rollbacks
 from services.evolver.soul_guard import changes_between, objection_to_changes
 from shared.files import replace_file
+from shared.messages.evolution import Line, OfferLine
 from shared.runtime import Runtime
 from shared.shell import stock_id
+from shared.streams import CLEARANCES
 from shared.tickets import new_id
 
 log = structlog.get_logger()
@@ -23,8 +27,25 @@ class Replay:
     async def see_to_it(self) -> None:
         if self._runtime.home.incoming_history.exists():
             await self._adopt_incoming()
-        if self._book.records.stock_commit and self._book.records.stock != stock_id():
+        if not (records := self._book.records).awaits_replay:
+            return
+        try:
+            await self._withdraw_releases()
             await self._replay()
+        except (NoSandbox, GitFailed) as trouble:
+            records.unsent[f"no replay:{stock_id()}:{records.head}"] = (
+                f"I cannot put my evolutions through the gates: {trouble}. I keep trying, and "
+                "new goals wait."
+            )
+            self._book.save()
+            raise
+
+    async def _withdraw_releases(self) -> None:
+        """And learn of rollbacks: guardian would not know one again under its new commit."""
+        if line := (records := self._book.records).line:
+            judged = await self._runtime.bus.ask(CLEARANCES, OfferLine(releases=()), Line)
+            if records.stock:  # an import is the owner's word that its evolutions shall run
+                note_rollbacks(line, judged, self._runtime.clock.now())
 
     async def _adopt_incoming(self) -> None:
         home, book = self._runtime.home, self._book
@@ -40,7 +61,7 @@ class Replay:
                 replace_file(aside, home.history.read_bytes(), 0o644)
                 text += f" My own is kept as {aside.name} in evolver's folder."
             for evolution in records.having(State.QUEUED, State.RUNNING, State.WAITING):
-                evolution.move(State.STOPPED, evolution.at, "it was unfinished in the backup")
+                evolution.break_off(State.STOPPED, evolution.at, "it was unfinished in the backup")
             for evolution in records.evolutions:
                 evolution.announced = evolution.state
             records.stock, records.unsent = "", {new_id(): text}  # all of it meets the gates again

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Mapping
+from io import BytesIO
+from tokenize import detect_encoding
 
 from shared.shell import Tree, is_evolvable, is_test
 
@@ -26,7 +28,10 @@ def objection_to_write(path: str, content: bytes | None, before: Tree) -> str | 
         return f"{shown} is outside the allow-list"
     try:
         is_plain = not _MISLEADING.search((content or b"").decode())
-    except UnicodeDecodeError:
+        if path.endswith(".py"):  # under `# coding: utf-7` a comment can hold a line of code
+            encoding, _ = detect_encoding(BytesIO(content or b"").readline)
+            is_plain &= encoding in ("utf-8", "utf8", "utf-8-sig")
+    except (UnicodeDecodeError, SyntaxError):
         is_plain = False
     return None if is_plain else f"{shown} is not plain UTF-8 text with LF line ends"
 

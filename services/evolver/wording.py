@@ -23,6 +23,13 @@ def summary(evolution: Evolution) -> str:
     return f"Evolution {evolution.number} ({goal(evolution)}): {evolution.state}"
 
 
+def progress(evolution: Evolution) -> str:
+    """A terminal shows no board, and in a chat it may have scrolled away."""
+    if evolution.state is State.WAITING:
+        return f"{summary(evolution)}. /evolutions {evolution.number} shows the offer."
+    return "\n".join([summary(evolution), *(_step(evolution, s) for s in evolution.open_steps)])
+
+
 def outcome(evolution: Evolution) -> str | None:
     number, why = evolution.number, _one_line(evolution.why, 2 * _NOTE_SHOWN)
     match evolution.state:

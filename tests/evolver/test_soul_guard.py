@@ -42,6 +42,12 @@ def test_text_that_would_mislead_a_reader_is_refused(content):
     assert "plain UTF-8" in objection_to_write("plugins/a.py", content, STOCK)
 
 
+@pytest.mark.parametrize("first", [b"# coding: utf-7", b"#!python\n# coding=unicode_escape"])
+def test_another_encoding_cannot_hide_code_in_a_comment(first):
+    assert "plain UTF-8" in objection_to_write("plugins/a.py", first + b"\n#+AAo-1/0\n", STOCK)
+    assert not objection_to_write("plugins/a.py", b"# -*- coding: UTF-8 -*-\n", STOCK)
+
+
 def test_a_diff_too_large_to_read_is_refused():
     assert objection_to_changes({"plugins/a.py": b"#" * (MOST_BYTES + 1)}, STOCK)
     assert not objection_to_changes({"plugins/a.py": "# 骰子 🎲\n\tpass\n".encode()}, STOCK)

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from shared import shell
 from tests.bench.bot import stand_ins
 
 
@@ -34,3 +35,22 @@ async def guarded(unstarted):
     unstarted.clock.set(datetime(2027, 3, 1, 9, tzinfo=UTC))
     await unstarted.start_guarded()
     return unstarted
+
+
+@pytest.fixture
+def upgrade(monkeypatch, tmp_path):
+    """Puts the installed code in a folder of the test's, and returns a way to change it there."""
+    for name, content in shell.stock_tree().items():
+        (path := tmp_path / "installed" / name).parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
+    monkeypatch.setattr(shell, "ROOT", tmp_path / "installed")
+
+    async def upgrade(bot, name, text):
+        await bot.idle()
+        (shell.ROOT / name).write_text(text)
+        shell.stock_id.cache_clear()
+        await bot.deployment.restart()
+
+    shell.stock_id.cache_clear()
+    yield upgrade
+    shell.stock_id.cache_clear()

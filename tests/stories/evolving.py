@@ -2,6 +2,7 @@
 
 import json
 import re
+import subprocess
 
 from tests.bench.bot import OWNER
 from tests.bench.server import step_from
@@ -60,3 +61,9 @@ def narrative(bot):
 
 def approve_button(bot):
     return bot.telegram.buttons(OWNER)["Approve"]
+
+
+def git(folder, *arguments):
+    done = subprocess.run(["git", *arguments], cwd=folder, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout

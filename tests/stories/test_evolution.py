@@ -4,7 +4,6 @@ import asyncio
 import hashlib
 import json
 import shutil
-import subprocess
 
 import pytest
 
@@ -20,6 +19,7 @@ from tests.stories.evolving import (
     approve_button,
     board,
     evolve,
+    git,
     narrative,
     pass_probation,
     shows,
@@ -32,31 +32,6 @@ STEPS = (
     "Code generation", "Syntax validation", "Semantic validation", "Tests",
     "Second integrity gate", "Commit", "Approval", "Rollout", "Probation",
 )  # fmt: skip
-
-
-def git(folder, *arguments):
-    done = subprocess.run(["git", *arguments], cwd=folder, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    return done.stdout
-
-
-@pytest.fixture
-def upgrade(monkeypatch, tmp_path):
-    """Puts the installed code in a folder of the test's, and returns a way to change it there."""
-    for name, content in shell.stock_tree().items():
-        (path := tmp_path / "installed" / name).parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content)
-    monkeypatch.setattr(shell, "ROOT", tmp_path / "installed")
-
-    async def upgrade(bot, name, text):
-        await bot.idle()
-        (shell.ROOT / name).write_text(text)
-        shell.stock_id.cache_clear()
-        await bot.deployment.restart()
-
-    shell.stock_id.cache_clear()
-    yield upgrade
-    shell.stock_id.cache_clear()
 
 
 async def test_dice_from_the_goal_to_the_rollback(guarded, held, tmp_path):
