@@ -97,7 +97,10 @@ class Status:
     def _services(self) -> list[str]:
         instances = sorted(self.roll.instances.values(), key=lambda each: each.name)
         absent = set(SERVERS) - {each.service for each in instances}
-        return [*map(_describe, instances), *(f"{name}: not reporting" for name in sorted(absent))]
+        # The roll has 0 for a worker on trial, whose memory the kill switch is not to see.
+        measured = {each.name: each.rss_mb for each in self.herald.crew.reports.values()}
+        described = (_describe(each, measured.get(each.name)) for each in instances)
+        return [*described, *(f"{name}: not reporting" for name in sorted(absent))]
 
     def _work(self, queues: Queues, local: datetime) -> list[str]:
         pulses = {stream.name for stream in PULSES.values()}
@@ -109,7 +112,7 @@ class Status:
         ]
 
 
-def _describe(instance: Instance) -> str:
+def _describe(instance: Instance, measured_mb: float | None) -> str:
     if instance.is_silent:
         return f"{instance.name}: silent"
     health = "; ".join(instance.latest.problems)[:200] or "ok"
@@ -117,5 +120,5 @@ def _describe(instance: Instance) -> str:
         health = "unhealthy"  # a worker's own words are not repeated in guardian's voice
     if instance.crashes:
         health = f"restarted ×{instance.crashes}, {health}"
-    load = f"{instance.latest.rss_mb:.0f} MB, ELU {instance.utilization:.0%}"
+    load = f"{measured_mb or instance.latest.rss_mb:.0f} MB, ELU {instance.utilization:.0%}"
     return f"{instance.name}: {health}, {load}"

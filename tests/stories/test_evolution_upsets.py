@@ -7,13 +7,17 @@ import shutil
 import pytest
 
 from metabot.terminal import Screen
-from services.evolver import records
+from services.cognition.turn import Turn
+from services.evolver import records, soul_guard
 from services.evolver.gates import Finding, Gates
 from services.evolver.jobs import NoSandbox
 from services.evolver.workbench import Workbench
 from services.gateway.terminal import TerminalChannel
 from shared.messages.base import TERMINAL, Button
 from shared.messages.chat import Outgoing
+from shared.messages.sandbox import FileChange, JobResult
+from shared.model.toolbox import ToolFailed
+from shared.releases import WORKERS_KEY, Death, WorkerReport
 from shared.streams import SCREEN, Service
 from tests.bench.bot import OWNER
 from tests.bench.waiting import until
@@ -121,6 +125,67 @@ async def test_an_import_takes_the_old_release_off_and_nothing_from_an_earlier_i
     git(tmp_path / "taken", "bundle", "create", "--quiet", "../main.bundle", "main")
     (tmp_path / "main.bundle").rename(home.incoming_history)
     await bot.hears("no whole history")
+
+
+async def test_guardian_rolls_back_by_itself_and_each_rollback_counts(guarded, monkeypatch):
+    bot = guarded
+    await offer(bot)
+    with monkeypatch.context() as patch:
+        patch.setattr(Turn, "take", None)
+        bot.telegram.tap(OWNER, "Approve")
+        await bot.hears("Rolled back evolution 1: it failed my test turn")
+
+    await until(lambda: narrative(bot))
+    await offer(bot)
+    bot.telegram.tap(OWNER, "Approve")
+    await pass_probation(bot, 2)
+    await until(lambda: bot.deployment.runtimes["gateway"].standing.current.on_trial)
+    with monkeypatch.context() as patch:
+        patch.setattr(Turn, "take", None)
+        bot.telegram.say(OWNER, "? boom")
+        await bot.hears("Rolled back evolution 2: it failed to answer")
+
+    await until(lambda: len(narrative(bot)) == 3)
+    await evolve(bot, [write("services/cognition/new.py", ""), DONE])
+    await bot.idle()
+    bot.telegram.tap(OWNER, "Approve")
+    code = (await until(lambda: bot.standing.release)).code
+    report = WorkerReport(instance="cognition", code=code, is_ready=False, rss_mb=123)
+    bot.deployment.admin.hset(WORKERS_KEY, report.instance, report.model_dump_json())
+    await bot.pulses()
+    await bot.idle()
+    assert "cognition: ok, 123 MB" in await bot.ask("/status")
+    report = report.model_copy(update={"death": Death(code=code, how="start", in_a_row=1)})
+    bot.deployment.admin.hset(WORKERS_KEY, report.instance, report.model_dump_json())
+    await bot.hears("Rolled back evolution 3: a worker failed to start")
+    assert '"failures": 2' in (bot.deployment.home.guardian / "records.json").read_text()
+
+
+async def test_a_replay_meets_soul_guard_again(upgrade, guarded):
+    await offer(guarded)
+    await guarded.tap("Approve")
+    await until(lambda: guarded.standing.release)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(soul_guard, "is_evolvable", lambda _: False)  # the upgrade protects more
+        await upgrade(guarded, "shared/news.py", "")
+        await guarded.hears("aside: Soul Guard")
+
+
+@pytest.mark.parametrize(
+    ("path", "kind"), [("shared/settings.py", "deleted"), ("plugins/b.py", "link")]
+)
+async def test_nothing_of_a_command_is_kept_if_soul_guard_refuses_a_part(path, kind):
+    async def run(*_):
+        changes = (
+            FileChange(path="plugins/a.py", kind="deleted"),
+            FileChange(path=path, kind=kind),
+        )
+        return JobResult(ending="exited", status=0, changes=changes)
+
+    bench = Workbench({"plugins/a.py": b"", "shared/settings.py": b""}, run)
+    with pytest.raises(ToolFailed, match="Soul Guard refused"):
+        await bench.run(("true",))
+    assert bench.tree == bench.before
 
 
 async def test_the_final_diff_meets_soul_guard_again(guarded, monkeypatch):
