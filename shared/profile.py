@@ -20,6 +20,7 @@ class Profile(Value):
     owner_id: int | None = None
     access: dict[int, bool] = Field(default_factory=dict)  # overrules METABOT_ALLOWED_USERS
     groups: frozenset[int] = frozenset()  # the chat ids of those that the owner allowed
+    titles: dict[int, str] = Field(default_factory=dict)  # of the groups, when they were allowed
     pins: dict[str, Tier] = Field(default_factory=dict)
     daily_budget_usd: Dollars | None = None
     timezone: ZoneInfo | None = None
@@ -30,6 +31,9 @@ class Profile(Value):
     def guests(self, settings: Settings) -> set[int]:
         listed = dict.fromkeys(settings.allowed_users, True) | self.access
         return {user for user, allowed in listed.items() if allowed} - {self.owner(settings) or 0}
+
+    def has_denied(self, user: int) -> bool:
+        return self.access.get(user) is False
 
     def budget(self, settings: Settings) -> float:
         chosen = self.daily_budget_usd

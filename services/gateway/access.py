@@ -39,6 +39,16 @@ class Access:
         is_guest = user in (await self.profile()).guests(self._settings)
         return Person(id=str(user), name=name) if is_guest else None
 
+    async def member(self, user: int, name: str) -> Person | None:
+        """Anyone in a group is a guest there, the owner too. None for one who is shut out."""
+        is_host = user == await self.owner()
+        if not is_host and (await self.profile()).has_denied(user):
+            return None
+        return Person(id=str(user), name=name, is_host=is_host)
+
+    async def serves(self, group: int) -> bool:
+        return group in (await self.profile()).groups
+
     async def pairing_code(self) -> str:
         code = "".join(secrets.choice(_CODE_LETTERS) for _ in range(_CODE_LENGTH))
         earlier = await self._bus.redis.set(_CODE_KEY, code, nx=True, get=True)

@@ -23,7 +23,7 @@ class Channel(Protocol):
     async def send_file(self, chat: Chat, name: str, content: bytes) -> None:
         """Raises as a send does."""
 
-    async def draft(self, chat: Chat, draft: int, markdown: str) -> bool:
+    async def draft(self, chat: Chat, draft: int, markdown: str, reply_to: int | None) -> bool:
         """Show an unfinished answer, if that can be done now."""
 
 

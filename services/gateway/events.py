@@ -1,8 +1,13 @@
 """What a person did, whichever channel it came through."""
 
+import re
 from dataclasses import dataclass
 
 from shared.messages.base import Chat, Said
+
+COMMAND = re.compile(r"/(?P<name>[A-Za-z0-9_]{1,32})(?:@(?P<bot>\w+))?(?:\s+(?P<rest>.*))?", re.S)
+SPLIT_PASTE = 3500  # clients cut a long paste at a line end somewhere below 4,096 characters
+ALLOW = "allow"  # the one command that is heard in a group that is not allowed yet
 
 
 @dataclass(frozen=True)
@@ -10,6 +15,8 @@ class Sender:
     user: int | None  # None at the terminal, where it can only be the owner
     name: str
     chat: Chat
+    title: str = ""  # of the group
+    replied_to: int | None = None  # the member of the group whose message they answer
 
 
 @dataclass(frozen=True)
@@ -39,4 +46,12 @@ class SentUnsupported:
     album: str | None = None
 
 
-Event = Wrote | Edited | Pressed | PressedStop | SentUnsupported
+@dataclass(frozen=True)
+class Moved:
+    """A group became a supergroup, with another id."""
+
+    old: int
+    new: int
+
+
+Event = Moved | Wrote | Edited | Pressed | PressedStop | SentUnsupported

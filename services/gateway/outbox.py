@@ -33,7 +33,8 @@ class Outbox:
         if message.record and message.record.said and message.record.outcome != "undelivered":
             text = "I couldn't deliver my answer. Please ask again."
             record = _undelivered(message.record)
-            transaction.publish(OUTBOX, Outgoing(chat=message.chat, text=text, record=record))
+            place = message.model_dump(include={"chat", "reply_to", "draft"})
+            transaction.publish(OUTBOX, Outgoing(**place, text=text, record=record))
 
     async def _report(self, message: Outgoing, delivery: Delivery, failure: str | None) -> None:
         async with self._conversations.step(message.chat, delivery) as step:

@@ -1,15 +1,17 @@
 """Decides what an event is: a stranger's, a command, a button, or part of the conversation."""
 
-import re
 from collections import deque
 
 import structlog
 
-from services.gateway.commands import BUTTONS, COMMANDS, every_command
+from services.gateway.commands import BUTTONS, COMMANDS, confirmation, every_command, groups
 from services.gateway.commands.command import Call, Command, Desk, Reply
 from services.gateway.events import (
+    ALLOW,
+    COMMAND,
     Edited,
     Event,
+    Moved,
     Pressed,
     PressedStop,
     Sender,
@@ -24,13 +26,15 @@ from shared.streams import OUTBOX
 
 log = structlog.get_logger()
 
-_COMMAND = re.compile(r"/([A-Za-z0-9_]{1,32})(?:@\w+)?(?:\s+(.*))?", re.DOTALL)
 _OWNERS_ALONE = "Only my owner can do that."
+_IN_PRIVATE = "Ask me for that in our private chat."
+_NOT_YOURS = "That question is someone else's, or no longer open."
 _PAIRED = "Paired. You are my owner, and nobody else can talk to me unless you /allow them."
 _NO_REPLY = (
     "A part of me isn't answering. If you asked for a change, it will be made when that part "
-    "is back. `metabot doctor` on the host says what is wrong."
+    "is back."
 )
+_FIX = "`metabot doctor` on the host says what is wrong."
 
 
 class Reception:
@@ -42,30 +46,46 @@ class Reception:
 
     async def receive(self, sender: Sender, event: Event, delivery: Delivery) -> str | None:
         """Returns why a pressed button was refused, if it was."""
-        person = await self._desk.access.person(sender.user, sender.name)
+        if isinstance(event, Moved):
+            await groups.follow(self._desk, event)
+            return None
+        person = await self._admit(sender, event)
         if person is None:
-            if isinstance(event, Wrote) and sender.user:
+            if isinstance(event, Wrote) and sender.user and sender.chat.is_private:
                 await _say(delivery, sender.chat, await self._meet(sender.user, event.said.text))
             return _OWNERS_ALONE
         chat, turns, runtime = sender.chat, self._desk.turns, self._desk.runtime
         standing = await runtime.standing.refresh()
         runtime.pulser.heard_a_person(while_asleep=standing.state.is_asleep)
         match event:
-            case Wrote(said) if typed := _COMMAND.fullmatch(said.text):
-                call = Call(self._desk, person, chat, (typed[2] or "").strip(), delivery, said)
-                await self._run_typed(typed[1].lower(), call)
+            case Wrote(said) if typed := COMMAND.fullmatch(said.text):
+                argument = (typed["rest"] or "").strip()
+                call = Call(self._desk, person, sender, argument, delivery, said)
+                reply = await self._run_typed(typed["name"].lower(), call, named=bool(typed["bot"]))
+                await _say(delivery, chat, reply, said.id)
             case Wrote(said, more_expected):
                 await turns.hear(chat, person, said, delivery, more_expected=more_expected)
             case Edited(said):
                 await turns.correct(chat, person, said, delivery)
             case PressedStop(draft):
-                await turns.stop(chat, delivery, draft=draft)
+                await turns.stop(chat, person, delivery, draft=draft)
             case Pressed(action):
-                return await self._press(person, chat, action, delivery)
+                return await self._press(person, sender, action, delivery)
             case SentUnsupported(kind, album) if album not in self._albums_declined:
                 await _say(delivery, chat, f"I can't read {kind} yet. Please send it as text.")
                 self._albums_declined.extend([album] if album else [])
         return None
+
+    async def _admit(self, sender: Sender, event: Event) -> Person | None:
+        access = self._desk.access
+        if sender.chat.is_private:
+            return await access.person(sender.user, sender.name)
+        member = await access.member(sender.user, sender.name) if sender.user else None
+        if await access.serves(sender.chat.id):
+            return member
+        typed = COMMAND.fullmatch(event.said.text) if isinstance(event, Wrote) else None
+        allows = member and member.is_host and typed and typed["name"].lower() == ALLOW
+        return member if allows else None
 
     async def _meet(self, user: int, text: str) -> str | None:
         if await self._desk.access.pair(user, text):
@@ -73,38 +93,33 @@ class Reception:
             return f"{_PAIRED} Say hello, or see /help."
         return await self._desk.access.word_for_stranger(user)
 
-    async def _run_typed(self, name: str, call: Call) -> None:
+    async def _run_typed(self, name: str, call: Call, *, named: bool) -> Reply | str | None:
         command = self._commands.get(name)
         # Read afresh: a plugin may have loaded a moment ago.
         command = command or every_command(await self._desk.plugins.refresh()).get(name)
         if command is None:
-            await _say(call.delivery, call.chat, f"I don't know /{name}. /help lists my commands.")
-        elif not command.is_open_to(call.person):
-            await _say(call.delivery, call.chat, _OWNERS_ALONE)
-        else:
-            await _say(
-                call.delivery,
-                call.chat,
-                self._halt(command, call.person) or await _run(command, call),
-            )
+            is_ours = named or call.chat.is_private  # in a group it may be another bot's
+            return f"I don't know /{name}. /help lists my commands." if is_ours else None
+        return self._refusal(command, call.person) or await _run(command, call)
 
     async def _press(
-        self, person: Person, chat: Chat, action: str, delivery: Delivery
+        self, person: Person, sender: Sender, action: str, delivery: Delivery
     ) -> str | None:
         verb, _, argument = action.partition(":")
         button = self._buttons.get(verb)
         if button is None:
             return "That button no longer works."
-        if not button.is_open_to(person):
-            return _OWNERS_ALONE
-        if refusal := self._halt(button, person):
+        if refusal := self._refusal(button, person):
             return refusal
-        await _say(
-            delivery, chat, await _run(button, Call(self._desk, person, chat, argument, delivery))
-        )
+        reply = await _run(button, Call(self._desk, person, sender, argument, delivery))
+        if reply == confirmation.EXPIRED and not sender.chat.is_private:
+            return _NOT_YOURS  # the buttons stay, for the one who was asked
+        await _say(delivery, sender.chat, reply)
         return None
 
-    def _halt(self, command: Command, person: Person) -> str | None:
+    def _refusal(self, command: Command, person: Person) -> str | None:
+        if not command.is_open_to(person):
+            return _IN_PRIVATE if person.is_host else _OWNERS_ALONE
         standing = self._desk.runtime.standing.current
         return (
             why_halted(standing, person)
@@ -118,11 +133,14 @@ async def _run(command: Command, call: Call) -> Reply | str | None:
     try:
         return await command.run(call)
     except NoReply:
-        return _NO_REPLY
+        return f"{_NO_REPLY} {_FIX}" if call.chat.is_private else _NO_REPLY
 
 
-async def _say(delivery: Delivery, chat: Chat, reply: Reply | str | None) -> None:
+async def _say(
+    delivery: Delivery, chat: Chat, reply: Reply | str | None, asked: int | None = None
+) -> None:
     if reply:
         parts = vars(Reply(reply) if isinstance(reply, str) else reply)
         async with delivery.transaction() as transaction:
-            transaction.publish(OUTBOX, Outgoing(chat=chat, **parts))
+            reply_to = None if chat.is_private else asked
+            transaction.publish(OUTBOX, Outgoing(chat=chat, reply_to=reply_to, **parts))

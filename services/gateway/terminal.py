@@ -34,10 +34,10 @@ class TerminalChannel:
         return [partial(self._bus.publish, SCREEN, shown)]
 
     async def send_file(self, chat: Chat, name: str, content: bytes) -> None:
-        is_readable = name.endswith(".diff")
-        text = content.decode() if is_readable else f"A terminal cannot be sent {name}."
+        is_readable = name.endswith((".diff", ".md"))
+        text = content.decode(errors="replace") if is_readable else f"A terminal cannot be sent {name}."
         await self._bus.publish(SCREEN, Shown(text=text))
 
-    async def draft(self, chat: Chat, draft: int, markdown: str) -> bool:
+    async def draft(self, chat: Chat, draft: int, markdown: str, reply_to: int | None) -> bool:
         await self._bus.publish(SCREEN, Shown(text=markdown[-4000:], markdown=True, draft=True))
         return True

@@ -2,12 +2,14 @@
 
 from datetime import datetime
 from typing import Annotated, Any, Literal
+from unicodedata import category
 
 from pydantic import BaseModel, BeforeValidator
 
 from shared.tiers import Tier
 
 OWNER = "owner"
+GROUP_SCOPE = "group:"  # and its chat id
 
 
 def _encodable(text: Any) -> Any:
@@ -32,10 +34,23 @@ class Message(Value):
 class Person(Value):
     id: str  # OWNER, or a guest's Telegram id: the owner stays one person on every account
     name: Text = ""
+    # In a group the owner is a guest too, so that nothing private follows them there.
+    is_host: bool = False
 
     @property
     def is_owner(self) -> bool:
         return self.id == OWNER
+
+    @property
+    def label(self) -> str:
+        """What the model calls them in a group. No name can pass for the owner's."""
+        plain = "".join(" " if category(each)[0] in "PSCZ" else each for each in self.name)
+        name = " ".join(plain.split())[:20].rstrip() or "Someone"
+        return f"{name} (owner)" if self.is_host else name
+
+
+def signed(label: str, text: str) -> str:
+    return f"[{label}] {text}"
 
 
 class Chat(Value):
@@ -54,7 +69,7 @@ class Chat(Value):
 
     def scope(self, person: Person) -> str:
         """Whose memory a turn here reads and adds to. A group's is its own."""
-        return person.id if self.is_private else f"group:{self.id}"
+        return person.id if self.is_private else f"{GROUP_SCOPE}{self.id}"
 
     @property
     def key(self) -> str:

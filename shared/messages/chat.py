@@ -45,4 +45,6 @@ class Outgoing(InChat):
     silent: bool = False  # it arrives without a sound
     attachment: Attachment | None = None  # sent after the text
     board: str | None = None  # it takes the place of the last message of this board
+    reply_to: int | None = None  # the message that asked, in a group
+    draft: int | None = None  # in a group it takes this one's place; without text it removes it
     record: Exchange | None = None  # once delivered, it goes to the soul and ends its turn

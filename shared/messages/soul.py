@@ -50,12 +50,13 @@ class Pair(SoulCommand):
 
 class SetAccess(SoulCommand):
     user: int
-    allowed: bool
+    allowed: bool | None  # None takes back what the owner said of them
 
 
 class SetGroup(SoulCommand):
     group: int
     allowed: bool
+    title: Text = ""
 
 
 class MoveGroup(SoulCommand):
@@ -143,6 +144,7 @@ class Context(Value):
     relationship: Relationship = Relationship()
     events: tuple[str, ...] = ()
     growth: str = ""
+    skills: str = ""  # their names and descriptions, within the layer's budget
     thread: tuple[PastTurn, ...] = ()
     recalled: tuple[Passage, ...] = ()
     recalled_facts: tuple[Fact, ...] = ()

@@ -69,13 +69,6 @@ async def test_a_guest_has_none_of_the_owners_commands_or_buttons(bot):
     assert "$5.00" in await bot.ask("/budget")
 
 
-async def test_groups_are_not_served(bot):
-    group = bot.telegram.group()
-    bot.telegram.say(OWNER, "/cost", chat=group)
-    await bot.idle()
-    assert bot.telegram.texts(group) == []
-
-
 async def test_the_menu_and_help_list_the_commands(bot):
     listed = await bot.ask("/help")
     menu = await until(lambda: bot.telegram.menus.get(f"chat:{OWNER}"))

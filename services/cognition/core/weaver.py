@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from services.cognition.core import layers
-from shared.messages.base import Person
+from shared.messages.base import Person, signed
 from shared.messages.soul import THREAD_TOKENS, Context, PastTurn
 from shared.messages.turns import ContextReport, LayerUse
 from shared.model.reply import Json
@@ -68,13 +68,15 @@ class Weaver:
     now: datetime  # in the owner's zone
     remembers: bool
     earlier_try: str = ""
+    in_group: bool = False
 
     def weave(self, tier: Tier, text: str) -> Prompt:
+        text = signed(self.person.label, text) if self.in_group else text
         return self._light(text) if tier is Tier.LIGHT else self._full(text)
 
     def report(self) -> ContextReport:
         seven = [
-            *layers.stable_layers(self.context, self.person),
+            *layers.stable_layers(self.context, self._partner),
             layers.memory(self.context, self.now.tzinfo),
         ]
         thread = sum(map(_tokens, self._full("").thread))
@@ -87,8 +89,12 @@ class Weaver:
             remembers=self.remembers,
         )
 
+    @property
+    def _partner(self) -> Person | None:
+        return None if self.in_group else self.person
+
     def _full(self, text: str) -> Prompt:
-        stable = layers.stable_layers(self.context, self.person)
+        stable = layers.stable_layers(self.context, self._partner)
         return Prompt(
             system=_paragraphs([_PERSONA, *(layer.text for layer in stable)]),
             thread=tuple(map(_spoken, self.context.thread)),
@@ -99,7 +105,7 @@ class Weaver:
 
     def _light(self, text: str) -> Prompt:
         who = layers.identity(self.context.character, budget=270)
-        whom = layers.relationship(self.context, self.person, budget=150)
+        whom = layers.relationship(self.context, self._partner, budget=150)
         system = _paragraphs([_PERSONA, who.text, whom.text, _SMALL_TALK])
         bare = Prompt(system, (), self._moment(), text)
         return replace(bare, thread=_latest(self.context.thread, LIGHT_TOKENS - bare.tokens))

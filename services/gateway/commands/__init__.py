@@ -15,6 +15,8 @@ from services.gateway.commands import (
     proposals,
     routing,
     safety,
+    skills,
+    workspace,
 )
 from services.gateway.commands.command import Call, Command, Handler
 from shared.messages.plugins import Catalog
@@ -51,14 +53,16 @@ COMMANDS = (
     _for_all("remember", memory.remember, "Keep a fact: /remember TEXT"),
     _for_all("memory", memory.show, "Show what I know about you"),
     _for_all("forget", memory.forget, "Erase for good: /forget WORDS"),
+    *workspace.COMMANDS,
     Command("cost", money.cost, "Show what the model has cost"),
     Command("budget", money.budget, "Show or set the daily cap: /budget DOLLARS"),
-    Command("allow", guests.allow, "List the guests, or let one in: /allow ID", for_host=True),
-    Command("deny", guests.deny, "Shut a guest out: /deny ID", for_host=True),
+    Command("allow", guests.allow, "Let a guest or a group in, or list them", for_host=True),
+    Command("deny", guests.deny, "Shut a guest or a group out", for_host=True),
     *safety.COMMANDS,
     *evolution.COMMANDS,
     Command("plugins", plugins.manage, "List the plugins, or switch one: /plugins off NAME"),
     *mcp.COMMANDS,
+    *skills.COMMANDS,
     *identity.COMMANDS,
     *backups.COMMANDS,
 )
@@ -69,8 +73,10 @@ BUTTONS = (
     _for_all(memory.ERASE, memory.erase),
     _for_all(memory.PAGE, memory.show),
     *proposals.BUTTONS,
+    *workspace.BUTTONS,
     *evolution.BUTTONS,
     *mcp.BUTTONS,
+    *skills.BUTTONS,
     *identity.BUTTONS,
     *backups.BUTTONS,
 )

@@ -14,8 +14,6 @@ _WHAT_IT_HOLDS = (
 
 
 async def export(call: Call) -> Reply | str:
-    if not call.chat.is_private:
-        return "Ask me for that in our private chat."
     if call.chat.is_terminal:
         return "In a terminal, run: metabot soul export FILE"
     return await confirmation.ask(call, _WHAT_IT_HOLDS, "Send it", _SEND, Export())

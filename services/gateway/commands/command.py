@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from services.gateway.access import Access
+from services.gateway.events import Sender
 from services.gateway.turns.turns import Turns
 from shared.bus import Delivery
 from shared.catalog import CatalogWatch
@@ -28,10 +29,14 @@ class Desk:
 class Call:
     desk: Desk
     person: Person
-    chat: Chat
+    sender: Sender
     argument: str
     delivery: Delivery
     said: Said | None = None  # None for a button
+
+    @property
+    def chat(self) -> Chat:
+        return self.sender.chat
 
     async def ask_soul(self, message: Message, reply: type[R], seconds: float | None = None) -> R:
         return await self.desk.runtime.bus.ask(SOUL_COMMANDS, message, reply, seconds)
@@ -60,8 +65,9 @@ class Command:
     name: str
     run: Handler
     summary: str = ""
-    owner_only: bool = True
+    owner_only: bool = True  # and so refused in a group, where nobody is the owner
     even_when_halted: bool = False
+    for_host: bool = False  # the owner may use it in a group all the same
 
     def is_open_to(self, person: Person) -> bool:
-        return person.is_owner or not self.owner_only
+        return person.is_owner or not self.owner_only or (person.is_host and self.for_host)

@@ -23,7 +23,7 @@ async def ask(call: Call, question: str, label: str, verb: str, about: Value) ->
 
 
 async def confirmed(call: Call, kind: type[V]) -> V | None:
-    """None unless this person was asked, and has not answered yet."""
+    """None unless this person was asked here, and has not answered yet."""
     stored = await call.desk.runtime.bus.redis.get(_key(call, call.argument))
     await cancel(call)
     return kind.model_validate_json(stored) if stored else None
@@ -31,8 +31,8 @@ async def confirmed(call: Call, kind: type[V]) -> V | None:
 
 async def cancel(call: Call) -> str:
     was_open = await call.desk.runtime.bus.redis.delete(_key(call, call.argument))
-    return "Cancelled." if was_open else "That question is no longer open."
+    return "Cancelled." if was_open else EXPIRED
 
 
 def _key(call: Call, token: str) -> str:
-    return f"gateway:question:{call.person.id}:{token}"
+    return f"gateway:question:{call.person.id}:{call.chat.id}:{token}"

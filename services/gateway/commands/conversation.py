@@ -15,7 +15,7 @@ async def new(call: Call) -> None:
 
 
 async def stop(call: Call) -> None:
-    await call.desk.turns.stop(call.chat, call.delivery)
+    await call.desk.turns.stop(call.chat, call.person, call.delivery)
 
 
 async def think(call: Call) -> str | None:

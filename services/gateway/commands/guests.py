@@ -2,6 +2,7 @@
 
 import re
 
+from services.gateway.commands import groups
 from services.gateway.commands.command import Call
 from shared.messages.soul import SetAccess
 
@@ -9,19 +10,26 @@ _HOW = "Someone who writes to me is told their id."
 
 
 async def allow(call: Call) -> str:
+    if not call.chat.is_private:
+        return await groups.set_here(call, allowed=True)
     if user := _user_id(call.argument):
         return await _set_access(call, user, True) or f"{user} can chat with me now."
     if call.argument:
         return f"I need a Telegram user id, which is all digits: /allow 12345. {_HOW}"
-    guests = (await call.desk.access.profile()).guests(call.desk.runtime.settings)
+    profile = await call.desk.access.profile()
+    guests = profile.guests(call.desk.runtime.settings)
     listed = f"Guests: {', '.join(map(str, sorted(guests)))}." if guests else "There are no guests."
-    return f"{listed}\nAdd one with /allow ID. {_HOW}"
+    return f"{listed}\nAdd one with /allow ID. {_HOW}\n\n{groups.listing(profile)}"
 
 
 async def deny(call: Call) -> str:
+    if not call.chat.is_private:
+        return await groups.set_here(call, allowed=False)
+    if call.argument in map(str, (await call.desk.access.profile()).groups):
+        return await groups.leave(call, int(call.argument)) or "I'll be silent in that group."
     user = _user_id(call.argument)
     if not user:
-        return "I need a guest's Telegram user id: /deny 12345. /allow lists them."
+        return "I need the id of a guest or a group: /deny 12345. /allow lists them."
     refusal = await _set_access(call, user, False)
     await call.desk.turns.dismiss(str(user))
     return refusal or f"{user} can no longer chat with me."

@@ -2,10 +2,10 @@
 
 import re
 
-from services.gateway.commands import confirmation
+from services.gateway.commands import confirmation, workspace
 from services.gateway.commands.command import Call, Reply
 from shared.messages import memory
-from shared.messages.base import Button
+from shared.messages.base import Button, signed
 from shared.messages.soul import Fact
 
 ERASE, PAGE = "erase", "memory"
@@ -20,14 +20,19 @@ _SOURCES = {
 }
 
 
+class _ToErase(memory.Selection):
+    and_workspace: bool = False
+
+
 async def remember(call: Call) -> str:
     if not call.argument or not call.said:
         return "To keep a fact: /remember I live in Oslo\nTo update fact 3: /remember #3 TEXT"
     replacing = _REPLACING.fullmatch(call.argument)
+    text = replacing[2] if replacing else call.argument
     command = memory.Remember(
         id=f"{call.chat.key}:{call.said.id}",
         scope=_scope(call),
-        text=replacing[2] if replacing else call.argument,
+        text=text if call.chat.is_private else signed(call.person.label, text),
         replaces=int(replacing[1]) if replacing else None,
     )
     kept = await call.ask_soul(command, memory.Kept)
@@ -39,8 +44,9 @@ async def show(call: Call) -> Reply:
     known = await call.ask_soul(memory.ListFacts(scope=_scope(call), page=page), memory.Known)
     zone = (await call.desk.access.profile()).zone(call.desk.runtime.settings)
     facts = "\n".join(_line(fact, f"{fact.at.astimezone(zone):%Y-%m-%d}") for fact in known.facts)
+    about = "you" if call.chat.is_private else "this group"
     text = (
-        f"{facts or 'I have noted no facts about you. /remember adds one.'}\n\n"
+        f"{facts or f'I have noted no facts about {about}. /remember adds one.'}\n\n"
         f"I can also recall {_count(known.records, 'past exchange')}. /forget erases."
     )
     older = Button(label="Older facts", action=f"{PAGE}:{known.page + 1}")
@@ -48,6 +54,8 @@ async def show(call: Call) -> Reply:
 
 
 async def forget(call: Call) -> Reply | str:
+    if not call.chat.is_private and not call.person.is_host:
+        return "This group's memory is everyone's, so only my owner can erase from it."
     if not call.argument:
         return (
             "/forget WORDS erases what holds all those words, /forget #3 a fact with its exchange, "
@@ -56,17 +64,26 @@ async def forget(call: Call) -> Reply | str:
     words = None if call.argument.lower() == "everything" else call.argument
     query = memory.FindToForget(scope=_scope(call), words=words)
     found = await call.ask_soul(query, memory.Forgettable)
-    if not found.selection.ids:
+    held = await workspace.list_files(call, _scope(call)) if words is None else None
+    has_files = held is not None and not held.is_empty
+    if found.refusal or not (found.selection.ids or has_files):
         return found.refusal or "I hold nothing like that."
     amount = f"{_count(found.facts, 'fact')} and {_count(found.turns, 'exchange')}"
+    amount += ", and all files in the workspace," * has_files
     question = "\n".join([f"Erase {amount} for good?", *(f"• {line}" for line in found.samples)])
-    return await confirmation.ask(call, question, "Erase", ERASE, found.selection)
+    doomed = _ToErase(**dict(found.selection), and_workspace=words is None)
+    return await confirmation.ask(call, question, "Erase", ERASE, doomed)
 
 
 async def erase(call: Call) -> str:
-    selection = await confirmation.confirmed(call, memory.Selection)
-    if not selection:
+    doomed = await confirmation.confirmed(call, _ToErase)
+    if not doomed:
         return confirmation.EXPIRED
+    said = await _erase_from_soul(call, doomed)
+    return f"{said} {await workspace.clear(call, doomed.scope)}" if doomed.and_workspace else said
+
+
+async def _erase_from_soul(call: Call, selection: memory.Selection) -> str:
     erased = await call.ask_soul(memory.Erase(selection=selection), memory.Erased, _ERASE_SECONDS)
     if erased.refusal:
         return erased.refusal
@@ -75,6 +92,8 @@ async def erase(call: Call) -> str:
         if erased.backups
         else "None of my backups holds it."
     )
+    if not call.chat.is_private:
+        return "Erased. This chat's history and my backups are out of my reach."
     original = ", the files in my soul's original/ folder" * erased.spared_original
     return f"Erased. {backups} This chat's history{original} and other copies are out of my reach."
 

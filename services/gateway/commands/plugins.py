@@ -21,7 +21,8 @@ from shared.messages.plugins import (
 from shared.streams import OUTBOX, PLUGIN_COMMANDS, PLUGIN_QUEUE
 from shared.tickets import new_id
 
-_NO_SANDBOX = "Plugins are not answering just now. `metabot doctor` on the host says why."
+_NO_SANDBOX = "Plugins are not answering just now."
+_FIX = "`metabot doctor` on the host says why."
 
 
 def offered(catalog: Catalog) -> list[Command]:
@@ -60,7 +61,7 @@ class Courier:
         self._bus, self._plugins = desk.runtime.bus, desk.plugins
 
     async def on_queued(self, message: ForPlugins, delivery: Delivery) -> None:
-        text = _NO_SANDBOX
+        text = f"{_NO_SANDBOX} {_FIX}" if message.chat.is_private else _NO_SANDBOX
         await self._plugins.refresh()
         if self._plugins.sandbox_lives:
             with suppress(NoReply):

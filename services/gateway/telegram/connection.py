@@ -34,7 +34,7 @@ class Connection:
         self.channel = TelegramChannel(bot, runtime.clock, runtime.bus.redis)
 
     def bring_updates_to(self, reception: Reception) -> None:
-        inbox = Inbox(reception, self._access, self.channel, self._menu)
+        inbox = Inbox(reception, self._access, self.channel, self._menu, self._bot)
         self._runtime.bus.subscribe(UPDATES, inbox.on_update, farewell=inbox.apologise)
 
     @asynccontextmanager

@@ -15,8 +15,10 @@ from aiogram.exceptions import (
 )
 
 from services.gateway.telegram.api import CALL_FAILED, GetRawUpdates
+from services.gateway.telegram.sieve import Sieve
 from services.gateway.telegram.updates import KINDS, chat_of, stored_form
 from shared.bus import REDIS_AWAY
+from shared.messages.base import Chat
 from shared.messages.chat import TelegramUpdate
 from shared.runtime import Runtime
 from shared.streams import UPDATES
@@ -41,6 +43,7 @@ class Poller:
     def __init__(self, runtime: Runtime, bot: Bot) -> None:
         self._bus, self._clock, self._bot = runtime.bus, runtime.clock, bot
         self._seen_key = f"gateway:seen:{bot.id}"
+        self._sieve = Sieve(runtime, bot)
         self._offset: int | None = None
         self._heard = self._clock.now()
         self._fix: str | None = None
@@ -78,9 +81,9 @@ class Poller:
     async def _store(self, updates: list[dict[str, Any]]) -> None:
         seen = json.loads(await self._bus.redis.get(self._seen_key) or "[]") if updates else []
         fresh = {u["update_id"]: u for u in updates if u["update_id"] not in seen}
-        if not fresh:
+        chats = [await self._served_chat(update) for update in fresh.values()]
+        if not any(chats):
             return
-        chats = [chat_of(update) for update in fresh.values()]
         async with self._bus.transaction() as transaction:
             for index, (chat, update) in enumerate(zip(chats, fresh.values(), strict=True)):
                 if chat:
@@ -90,6 +93,10 @@ class Poller:
                     )
                     transaction.publish(UPDATES, stored)
             transaction.redis.set(self._seen_key, json.dumps([*seen, *fresh][-REMEMBERED:]))
+
+    async def _served_chat(self, update: dict[str, Any]) -> Chat | None:
+        chat = chat_of(update)
+        return chat if chat and await self._sieve.passes(update, chat) else None
 
     def _pause_after(self, error: BaseException) -> float:
         fix = None

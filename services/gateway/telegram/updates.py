@@ -3,21 +3,22 @@
 import json
 from typing import Any
 
-from aiogram.types import Update
+from aiogram import Bot
+from aiogram.types import Message, Update, User
 
 from services.gateway.events import Event, Pressed, PressedStop, Sender
-from services.gateway.telegram import contents
+from services.gateway.telegram import addressing, contents
 from shared.messages.base import Chat
 
 KINDS = ["message", "edited_message", "callback_query", "stopped_message_generation"]
 
 
 def chat_of(update: dict[str, Any]) -> Chat | None:
-    """The private chat of an update that may not parse. Groups are not served."""
+    """The chat of an update that may not parse. Channels are not served."""
     try:
         body = next(update[kind] for kind in KINDS if kind in update)
         place = body.get("message", body)
-        if place["chat"]["type"] != "private":
+        if place["chat"]["type"] not in ("private", "group", "supergroup"):
             return None
         # A plain reply thread has a thread id too, and Telegram refuses to send to that.
         in_topic = place.get("is_topic_message") or "draft_id" in place
@@ -36,7 +37,9 @@ def stored_form(update: dict[str, Any]) -> str:
     return json.dumps(update)
 
 
-def read(update: Update, chat: Chat, more_follow: bool) -> tuple[Sender, Event] | None:
+async def read(
+    update: Update, chat: Chat, more_follow: bool, bot: Bot
+) -> tuple[Sender, Event] | None:
     if query := update.callback_query:
         sender = Sender(query.from_user.id, query.from_user.first_name, chat)
         return sender, Pressed(query.data or "")
@@ -46,5 +49,19 @@ def read(update: Update, chat: Chat, more_follow: bool) -> tuple[Sender, Event] 
     if not message or not message.from_user:
         return None
     sender = Sender(message.from_user.id, message.from_user.first_name, chat)
+    if not chat.is_private:
+        raw = message.model_dump(by_alias=True, exclude_unset=True)
+        if move := addressing.move(raw):
+            return sender, move
+        name = (message.sender_chat or message.from_user).full_name
+        replied_to = addressing.author(addressing.replied_to(raw))
+        sender = Sender(addressing.author(raw), name, chat, message.chat.title or "", replied_to)
+        message = _without_mention(message, await bot.me())
     event = contents.event_of(message, edited=not update.message, more_follow=more_follow)
     return (sender, event) if event else None
+
+
+def _without_mention(message: Message, me: User) -> Message:
+    words = {"text": message.text, "caption": message.caption}
+    bare = {field: addressing.without_mention(me, text) for field, text in words.items() if text}
+    return message.model_copy(update=bare)

@@ -23,6 +23,12 @@ class Running(BaseModel):
     said: list[Said]
     ended: bool = False  # its last word is in the outbox
 
+    @property
+    def asked_in(self) -> int | None:
+        """The message that its answer replies to, which only a group needs."""
+        in_group = not self.ticket.chat.is_private and not self.ticket.background
+        return self.said[0].id if in_group and self.said else None
+
 
 class Blocked(BaseModel):
     """The model cannot be had for now, so the messages wait."""
@@ -41,8 +47,9 @@ class LastAnswer(BaseModel):
 
 class Conversation(BaseModel, hide_input_in_errors=True):
     chat: Chat
-    person: Person | None = None
+    person: Person | None = None  # who spoke last
     waiting: list[Said] = []
+    speakers: dict[int, Person] = {}  # of the waiting messages, in a group
     overflowing: bool = False
     not_before: datetime | None = None
     running: Running | None = None
@@ -69,6 +76,16 @@ class Conversation(BaseModel, hide_input_in_errors=True):
     def occasion(self) -> str:
         return f"{self.chat.key}:{self.waiting[0].id}" if self.waiting else ""
 
+    @property
+    def next_speaker(self) -> Person | None:
+        return self.speaker_of(self.waiting[0]) if self.waiting else self.person
+
+    def speaker_of(self, said: Said) -> Person | None:
+        return self.speakers.get(said.id, self.person)
+
+    def waiting_from(self, person: str) -> list[Said]:
+        return [s for s in self.waiting if (who := self.speaker_of(s)) and who.id == person]
+
     def is_ready(self, now: datetime) -> bool:
         return bool(self.waiting) and not self.running and now >= (self.not_before or now)
 
@@ -82,31 +99,46 @@ class Conversation(BaseModel, hide_input_in_errors=True):
             return
         self.person = person
         self.waiting.append(said)
+        self._note_speaker(person, [said])
         if said.forwarded:
             self.forwarded_at = now
-        self.not_before = now + WAIT_FOR_MORE if more_expected else None
+        if more_expected:
+            self.not_before = now + WAIT_FOR_MORE
+        elif self.waiting[0] in self.waiting_from(person.id):  # nobody cuts another's album short
+            self.not_before = None
         # Someone who writes again after a while has to hear again why there is no answer.
         told_at = self.blocked and self.blocked.told_at
         if self.blocked and told_at and (self.chat.is_terminal or now - told_at > REMIND_AFTER):
             self.blocked.told_at = None
 
     def begin(self, ticket: Ticket) -> Running:
-        self.running = Running(ticket=ticket, said=self.take_waiting(self.new_thread_after))
+        """A turn is one person's, so that nobody speaks on another's ticket."""
+        this_thread = self.waiting[: self.new_thread_after or None]
+        theirs = [said for said in self.waiting_from(ticket.person.id) if said in this_thread]
+        self.running = Running(ticket=ticket, said=self.take(theirs))
         self.not_before = None
         return self.running
 
-    def take_waiting(self, count: int | None = None) -> list[Said]:
-        taken = self.waiting[: count or None]
-        self.waiting, self.overflowing = self.waiting[len(taken) :], False
-        if self.new_thread_after:
-            self.new_thread_after = 0
+    def take(self, taken: list[Said]) -> list[Said]:
+        """Out of the waiting messages."""
+        ids = {said.id for said in taken}
+        if before_new := self.new_thread_after:
+            self.new_thread_after = sum(said.id not in ids for said in self.waiting[:before_new])
+        self.waiting = [said for said in self.waiting if said.id not in ids]
+        self.speakers = {said: who for said, who in self.speakers.items() if said not in ids}
+        self.overflowing = False
         return taken
 
     def put_back(self) -> None:
         if self.running:
             if self.new_thread_after is not None:
                 self.new_thread_after += len(self.running.said)
+            self._note_speaker(self.running.ticket.person, self.running.said)
             self.waiting, self.running = self.running.said + self.waiting, None
+
+    def _note_speaker(self, person: Person, messages: list[Said]) -> None:
+        if not self.chat.is_private:
+            self.speakers |= {said.id: person for said in messages}
 
     def block(self, obstacle: Obstacle, now: datetime) -> Blocked:
         if not self.blocked or self.blocked.obstacle is not obstacle:

@@ -97,7 +97,7 @@ class Conversations:
         return self._standing.current.takes_turns and not self._draining
 
     async def _advance(self, step: Step) -> None:
-        conversation, person = step.conversation, step.conversation.person
+        conversation, person = step.conversation, step.conversation.next_speaker
         if (running := conversation.answering) and step.now >= running.ticket.deadline:
             text = explain(Obstacle.DEADLINE, running.ticket.person, self._settings)
             step.fail_turn(running, Obstacle.DEADLINE, text)

@@ -22,6 +22,7 @@ def draft_number(ticket: str) -> int:
 class _Draft:
     chat: Chat
     ticket: str
+    asked_in: int | None
     text: str = ""
     activity: str = ""
     over: bool = False
@@ -51,8 +52,9 @@ class Drafts:
             del self._by_chat[chat], self._by_ticket[draft.ticket]
             draft.over = True
             draft.changed.set()
-        if ticket and chat not in self._by_chat and self._channels.reaches(chat):
-            draft = self._by_chat[chat] = self._by_ticket[ticket] = _Draft(chat, ticket)
+        if running and ticket and chat not in self._by_chat and self._channels.reaches(chat):
+            draft = _Draft(chat, ticket, running.asked_in)
+            self._by_chat[chat] = self._by_ticket[ticket] = draft
             painter = asyncio.create_task(_paint(draft, self._channels.of(chat)))
             self._painters.add(painter)
             painter.add_done_callback(self._painters.discard)
@@ -75,7 +77,9 @@ async def _paint(draft: _Draft, channel: Channel) -> None:
         draft.changed.clear()
         text, shown = draft.frame, False
         with suppress(*REDIS_AWAY):
-            shown = await channel.draft(draft.chat, draft_number(draft.ticket), text)
+            shown = await channel.draft(
+                draft.chat, draft_number(draft.ticket), text, draft.asked_in
+            )
         if text or not shown:  # the first word does not wait behind the placeholder
             await asyncio.sleep(channel.seconds_between_drafts)
         if shown:

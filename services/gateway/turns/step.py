@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 import structlog
 
 from services.gateway.turns.conversation import Conversation, Running
+from services.gateway.turns.drafts import draft_number
 from shared.bus import Transaction
 from shared.messages.base import Button, Exchange, Outcome, Person
 from shared.messages.chat import Outgoing
@@ -71,6 +72,9 @@ class Step:
         if running := self.conversation.answering:
             self.transaction.redis.delete(ticket_key(running.ticket.id))
             self.conversation.put_back()
+            if draft := _left_standing(running):
+                removal = Outgoing(chat=running.ticket.chat, text="", draft=draft)
+                self.transaction.publish(OUTBOX, removal)
 
     def end_turn(
         self,
@@ -98,6 +102,8 @@ class Step:
             chat=ticket.chat,
             text=_joined(reply, remark),
             markdown=bool(reply),
+            reply_to=running.asked_in,
+            draft=_left_standing(running),
             record=exchange,
         )
         self.transaction.publish(OUTBOX, message, turn=ticket.id)
@@ -113,6 +119,11 @@ class Step:
         self.report_to_guardian(running, obstacle)
         outcome: Outcome = "refused" if obstacle is Obstacle.REFUSED else "failed"
         self.end_turn(running, outcome, remark=explanation)
+
+
+def _left_standing(running: Running) -> int | None:
+    """A group's draft is a real message, which does not go away by itself."""
+    return None if running.ticket.chat.is_private else draft_number(running.ticket.id)
 
 
 def _joined(reply: str, remark: str) -> str:

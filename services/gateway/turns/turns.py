@@ -1,6 +1,6 @@
 """What people can do to their conversation."""
 
-from services.gateway.turns.conversation import replace_text
+from services.gateway.turns.conversation import Conversation, replace_text
 from services.gateway.turns.conversations import Conversations
 from services.gateway.turns.drafts import Drafts, draft_number
 from shared.bus import Delivery
@@ -45,19 +45,35 @@ class Turns:
             elif not replace_text(step.conversation.waiting, said):
                 step.record(CorrectMessage(id=new_id(), person=person, chat=chat, said=said))
 
-    async def stop(self, chat: Chat, delivery: Delivery, *, draft: int | None = None) -> None:
-        """`draft` names the answer whose stop button was pressed, which may be over by now."""
+    async def stop(
+        self, chat: Chat, person: Person, delivery: Delivery, *, draft: int | None = None
+    ) -> None:
+        """People stop their own answers, and a group's host everyone's.
+
+        `draft` names the answer whose stop button was pressed, which may be over by now.
+        """
         async with self.conversations.step(chat, delivery) as step:
             conversation = step.conversation
-            only_waiting = conversation.waiting and not conversation.running
-            if draft is None and only_waiting and conversation.person:
-                conversation.begin(step.ticket(conversation.person, "chat", cap_usd=0))
+            whose = conversation.next_speaker if person.is_host else person
+            only_waiting = (
+                whose and conversation.waiting_from(whose.id) and not conversation.running
+            )
+            if draft is None and whose and only_waiting:
+                conversation.begin(step.ticket(whose, "chat", cap_usd=0))
             running = conversation.answering
+            if running and not person.is_host and running.ticket.person.id != person.id:
+                running = None
             if running and draft in (None, draft_number(running.ticket.id)):
                 if draft is None:  # the command stops what is queued too; it stays in the thread
-                    running.said += conversation.take_waiting()
+                    theirs = conversation.waiting_from(running.ticket.person.id)
+                    running.said += conversation.take(theirs)
                 step.end_turn(running, "stopped", self._drafts.text(running.ticket.id), "Stopped.")
-            elif draft is None:
+            if draft is None and not chat.is_private:
+                queued = conversation.waiting_from(person.id)
+                dropped = conversation.take(conversation.waiting if person.is_host else queued)
+                if not running:
+                    step.say("Stopped." if dropped else "Nothing of yours is running.")
+            elif draft is None and not running:
                 step.say("Nothing is running.")
 
     async def start_thread(self, chat: Chat, person: Person, delivery: Delivery) -> None:
@@ -77,8 +93,21 @@ class Turns:
     async def dismiss(self, person: str) -> None:
         """Drop whatever someone who lost their access has running or waiting."""
         for found in await self.conversations.busy():
-            if found.person and found.person.id == person:
+            if found.waiting_from(person) or _is_running_for(found, person):
+                async with self.conversations.step(found.chat) as step:
+                    if _is_running_for(step.conversation, person):
+                        step.withdraw_turn()
+                    step.conversation.take(step.conversation.waiting_from(person))
+                    step.conversation.blocked = None
+
+    async def dismiss_group(self, group: int) -> None:
+        for found in await self.conversations.busy():
+            if found.chat.id == group:
                 async with self.conversations.step(found.chat) as step:
                     step.withdraw_turn()
-                    step.conversation.take_waiting()
+                    step.conversation.take(step.conversation.waiting)
                     step.conversation.blocked = None
+
+
+def _is_running_for(conversation: Conversation, person: str) -> bool:
+    return bool(conversation.running and conversation.running.ticket.person.id == person)

@@ -34,7 +34,7 @@ def _as_record(soul: Soul, command: Recording) -> records.Record | None:
             at=exchange.at,
             scope=exchange.chat.scope(exchange.person),
             chat=exchange.chat.key,
-            speaker=exchange.person.name,
+            speaker=exchange.person.name if exchange.chat.is_private else exchange.person.label,
             said=list(map(_words, exchange.said)),
             reply=exchange.reply,
             outcome=exchange.outcome,

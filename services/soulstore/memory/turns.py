@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 from services.soulstore.memory import thread
 from services.soulstore.memory.records import ExchangeRecord
+from shared.messages.base import GROUP_SCOPE, signed
 from shared.messages.soul import PastTurn
 from shared.tokens import TOKENS_AROUND_A_TURN, clip_middle, estimate_tokens
 
@@ -34,12 +35,14 @@ def shown(db: sqlite3.Connection, scope: str, chat: str, now: datetime) -> tuple
     found = []
     for record, at, outcome in _newest_first(db, scope, chat, now):
         messages = db.execute(
-            "SELECT speaker IS NULL, text FROM messages"
+            "SELECT speaker, text FROM messages"
             " WHERE record = ? AND (speaker IS NULL OR number IS NOT NULL) ORDER BY place",
             [record],
         ).fetchall()
-        said = "\n\n".join(text for is_reply, text in messages if not is_reply)
-        reply = "".join(text for is_reply, text in messages if is_reply)
+        said = "\n\n".join(text for speaker, text in messages if speaker is not None)
+        if said and scope.startswith(GROUP_SCOPE):
+            said = signed(messages[0][0], said)
+        reply = "".join(text for speaker, text in messages if speaker is None)
         found.append(
             PastTurn(
                 at=datetime.fromtimestamp(at, UTC),
