@@ -82,7 +82,9 @@ class Server:
             return task.result()
 
     def _problem(self, session: "Session", error: Exception) -> str:
-        log.warning("mcp_failed", server=self.name, exc_info=error)
+        while isinstance(error, ExceptionGroup):
+            error = error.exceptions[0]
+        log.warning("mcp_failed", server=self.name, error=type(error).__name__)
         said = clip(self._scrub(session.explain(error)), _PROBLEM_TOKENS)
         return f"The MCP server {self.name} {said}."
 

@@ -47,8 +47,6 @@ class Session:
 
     def explain(self, error: BaseException) -> str:
         """What the server did, as the end of a sentence that begins with its name."""
-        while isinstance(error, BaseExceptionGroup):
-            error = error.exceptions[0]
         if isinstance(error, TimeoutError):
             return "did not answer in time"
         if isinstance(error, httpx2.TransportError):
