@@ -65,7 +65,7 @@ class Growing:
         return int(await self._redis.get(key) or 0) or None
 
     def _message(self, key: str) -> _Message:
-        message = self._messages[key] = self._messages.pop(key, None) or _Message()
+        message = self._messages[key] = self._messages.pop(key, _Message())
         if len(self._messages) > _REMEMBERED:
             del self._messages[next(iter(self._messages))]
         return message
