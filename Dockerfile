@@ -1,7 +1,7 @@
 FROM python:3.13-slim
 
 RUN apt-get update -qq \
-    && apt-get install -qq --no-install-recommends git >/dev/null \
+    && apt-get install -qq --no-install-recommends fonts-wqy-microhei git >/dev/null \
     && rm -r /var/lib/apt/lists/*
 
 # Bytecode is compiled here, the standard library's too: a read-only root cannot cache it later.
@@ -13,7 +13,11 @@ RUN pip install --quiet --no-cache-dir --root-user-action=ignore --target /tmp/u
     && rm -r /tmp/uv /tmp/requirements.lock
 
 # When a container restarts, its tmpfs takes the mode of the folder that it is mounted on.
-RUN install -d -m 1777 /var/lib/metabot/run && install -d -m 771 /jobs
+RUN install -d -m 1777 /var/lib/metabot/run && install -d -m 771 /jobs /workspaces
+
+# So that a chart can have Chinese, Japanese and Korean labels.
+RUN install -d /usr/local/share/metabot \
+    && echo "font.family: DejaVu Sans, WenQuanYi Micro Hei" >/usr/local/share/metabot/matplotlibrc
 
 WORKDIR /app
 ENV PYTHONPATH=/app PYTHONUNBUFFERED=1 METABOT_HOME=/var/lib/metabot

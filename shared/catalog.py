@@ -12,3 +12,7 @@ class CatalogWatch(KeyWatch[Catalog]):
     @property
     def sandbox_lives(self) -> bool:
         return self._stored is not None
+
+    @property
+    def runs_jobs(self) -> bool:
+        return self.sandbox_lives and self.last_seen.runs_jobs

@@ -23,8 +23,8 @@ class Jobs:
         if (archive := await get_file(self._redis, asked.files)) is None:
             return JobResult(ending="not run", output="the job's files have expired")
         try:
-            files = await asyncio.to_thread(_unzipped, archive)
-        except (BadZipFile, zlib.error) as error:
+            files = await asyncio.to_thread(unzipped, archive, _DISK_MB)
+        except BadZipFile as error:
             return JobResult(ending="not run", output=f"the job's files are unusable: {error}")
         job = Job(
             asked.command, files, seconds=asked.seconds, memory_mb=_MEMORY_MB, disk_mb=_DISK_MB
@@ -32,8 +32,12 @@ class Jobs:
         return await self._runner.run(job)
 
 
-def _unzipped(content: bytes) -> dict[str, bytes]:
+def unzipped(content: bytes, most_mb: int) -> dict[str, bytes]:
+    """Raises `BadZipFile`."""
     with ZipFile(io.BytesIO(content)) as archive:
-        if sum(entry.file_size for entry in archive.infolist()) > _DISK_MB * 2**20:
-            raise BadZipFile(f"they take more than {_DISK_MB} MB")
-        return {name: archive.read(name) for name in archive.namelist()}
+        if sum(entry.file_size for entry in archive.infolist()) > most_mb * 2**20:
+            raise BadZipFile(f"they take more than {most_mb} MB")
+        try:
+            return {name: archive.read(name) for name in archive.namelist()}
+        except zlib.error as error:
+            raise BadZipFile(error) from None

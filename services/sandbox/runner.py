@@ -9,6 +9,7 @@ import tempfile
 from collections.abc import Mapping
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from services.sandbox.warden.order import Order, Report
 from shared import confinement
@@ -32,6 +33,17 @@ true
 
 
 @dataclass(frozen=True)
+class Stay:
+    """The job runs in a workspace, and its fresh folder is its TMPDIR."""
+
+    path: Path
+    uid: int | None  # the same each time, in a container
+    room: int | None  # bytes; None if the job only reads
+    needs: int = 0  # it does not start unless this much is free
+    clears: bool = False  # the workspace is removed, and nothing runs
+
+
+@dataclass(frozen=True)
 class Job:
     command: tuple[str, ...]  # other jobs may see it, so what is private goes into `stdin`
     files: Mapping[str, bytes] = field(default_factory=dict)
@@ -40,12 +52,15 @@ class Job:
     memory_mb: int = 256
     disk_mb: int = 64
     wants_changes: bool = True
+    stay: Stay | None = None
 
 
 class Runner:
-    def __init__(self, settings: Settings, obstacle: str | None) -> None:
+    def __init__(
+        self, settings: Settings, obstacle: str | None, long_at_once: int = _LONG_AT_ONCE
+    ) -> None:
         self._settings, self.obstacle = settings, obstacle
-        self._room, self._long_room = asyncio.Semaphore(_AT_ONCE), asyncio.Semaphore(_LONG_AT_ONCE)
+        self._room, self._long_room = asyncio.Semaphore(_AT_ONCE), asyncio.Semaphore(long_at_once)
         # The kernel counts a uid's processes across containers, so two bots had better differ.
         self._turn = secrets.randbelow(len(_UIDS))
         self._taken: set[int] = set()
@@ -70,7 +85,8 @@ class Runner:
             return JobResult(ending="not run", output=reason)
         is_long = job.seconds > _LONG_SECONDS
         async with self._long_room if is_long else nullcontext(), self._room:
-            uid = self._take_uid()
+            stay = job.stay
+            uid = stay.uid if stay and stay.uid else self._take_uid()
             order = Order(
                 command=tuple(job.command),
                 files=dict(job.files),
@@ -82,6 +98,7 @@ class Runner:
                 niceness=_LONG_NICENESS * is_long,
                 temp=tempfile.gettempdir(),
                 uid=uid if self._settings.contained else None,
+                workspace=(str(stay.path), stay.room, stay.needs, stay.clears) if stay else None,
             )
             report = await self._hand_over(order, uid)
         changes = [{"path": at, "kind": kind, "content": data} for at, kind, data in report.changes]

@@ -8,6 +8,7 @@ import structlog
 from services.sandbox.jobs import Jobs
 from services.sandbox.plugins.handlers import serving_plugins
 from services.sandbox.runner import Runner
+from services.sandbox.workspaces.handlers import serve_workspaces
 from shared import streams
 from shared.messages.sandbox import CONFINEMENT_KEY
 from shared.runtime import Runtime
@@ -23,5 +24,6 @@ async def running(runtime: Runtime) -> AsyncIterator[None]:
     await bus.redis.set(CONFINEMENT_KEY, runner.obstacle or "")
 
     bus.subscribe(streams.JOBS, Jobs(bus.redis, runner).on_run, limit=2)
+    serve_workspaces(runtime, runner.obstacle)
     async with serving_plugins(runtime, runner), bus.consuming():
         yield

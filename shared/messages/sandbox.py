@@ -37,6 +37,7 @@ class JobResult(Value):
     status: int | None = None  # if it exited; minus the signal, if one killed it
     output: Text = ""  # both streams, less the middle if too long; or why it was not run
     changes: tuple[FileChange, ...] = ()  # in its folder, Python's and pytest's caches aside
+    used: int | None = None  # bytes in its workspace afterwards, if they were counted
 
     @property
     def succeeded(self) -> bool:

@@ -43,6 +43,10 @@ class SendFile(Act):
 
     path: Text
 
+    @property
+    def lane(self) -> str:
+        return self.ticket
+
 
 class InWorkspace(Message):
     scope: str
@@ -71,6 +75,10 @@ class Listing(Value):
     used: int = 0
     room: int = 0
     refusal: Text | None = None
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.files or self.used or self.refusal)
 
 
 class ClearWorkspace(InWorkspace):

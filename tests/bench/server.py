@@ -34,6 +34,7 @@ class Control:
         self._holds: defaultdict[str, asyncio.Event] = defaultdict(asyncio.Event)
         self._actions: dict[str, Callable[..., Any]] = {
             **{name: getattr(telegram, name) for name in _TELEGRAM_ACTIONS},
+            "upload_text": lambda text, **fields: telegram.upload(text.encode(), **fields),
             "ping": lambda: True,
             "pending": lambda: telegram.pending,
             "hang_polls": lambda on=True: setattr(telegram, "hang_polls", on),

@@ -128,7 +128,10 @@ class Registry:
         ]
         async with bus.transaction() as transaction:
             lasts = math.ceil(3 * bus.patience.pulse_every)
-            transaction.redis.set(PLUGINS_KEY, self.allotment.catalog.model_dump_json(), ex=lasts)
+            catalog = self.allotment.catalog.model_copy(
+                update={"runs_jobs": not self._runner.obstacle}
+            )
+            transaction.redis.set(PLUGINS_KEY, catalog.model_dump_json(), ex=lasts)
             for number, (name, _, complaint) in enumerate(news, self.records.notices):
                 notice = Notice(
                     id=f"plugin:{number}:{digest_of({complaint: None})}",

@@ -38,15 +38,15 @@ class Folder:
 
     def check_size(self, most: int) -> None:
         used = 0
-        for count, (_, facts) in enumerate(_walk(self.root)):
-            used += max(facts.st_size, facts.st_blocks * 512)
+        for count, (_, facts) in enumerate(walk(self.root)):
+            used += size_of(facts)
             if used > most or count > _MOST_ENTRIES:
                 raise TooMuch
 
     def changes(self, before: Mapping[str, bytes]) -> tuple[Change, ...]:
         """Only once every process of the job is dead, so that nothing moves meanwhile."""
         changes, gone, size = [], set(before), 0
-        for path, facts in _walk(self.work, skipping=_CACHES):
+        for path, facts in walk(self.work, skipping=_CACHES):
             if stat.S_ISDIR(facts.st_mode):
                 continue
             name = path.removeprefix(f"{self.work}/")
@@ -59,10 +59,14 @@ class Folder:
                 raise TooMuch
         return tuple(sorted([*changes, *((name, "deleted", b"") for name in gone)]))
 
-    def remove(self) -> None:
-        # -p keeps the job's uid in effect.
-        shell = os.posix_spawn("/bin/sh", ["sh", "-pc", _REMOVE, str(self.root)], os.environ)
-        os.waitpid(shell, 0)
+
+def remove_tree(top: Path) -> None:
+    # -p keeps the job's uid in effect.
+    os.waitpid(os.posix_spawn("/bin/sh", ["sh", "-pc", _REMOVE, str(top)], os.environ), 0)
+
+
+def size_of(facts: os.stat_result) -> int:
+    return max(facts.st_size, facts.st_blocks * 512)
 
 
 def _describe(name: str, path: Path, mode: int) -> Change:
@@ -75,7 +79,7 @@ def _describe(name: str, path: Path, mode: int) -> Change:
     return legible, "special", b""
 
 
-def _walk(top: Path, skipping: Collection[str] = ()) -> Iterator[tuple[str, os.stat_result]]:
+def walk(top: Path, skipping: Collection[str] = ()) -> Iterator[tuple[str, os.stat_result]]:
     waiting = [] if top.is_symlink() else [str(top)]
     while waiting:
         try:

@@ -16,6 +16,7 @@ class Order(NamedTuple):
     niceness: int
     temp: str  # where the jobs' folders are made
     uid: int | None  # its own, in a container
+    workspace: tuple[str, int | None, int, bool] | None  # what `Workspace` is made of
 
 
 class Report(NamedTuple):
@@ -23,3 +24,4 @@ class Report(NamedTuple):
     status: int | None = None
     output: str = ""
     changes: tuple[Change, ...] = ()
+    used: int | None = None

@@ -10,6 +10,7 @@ from services.sandbox.warden import family
 from services.sandbox.warden.folder import Folder, TooMuch
 from services.sandbox.warden.order import Order, Report
 from services.sandbox.warden.start import start
+from services.sandbox.warden.workspace import Workspace
 
 _LOOK_SECONDS = 0.05
 _KEPT_BYTES = 50_000  # of the output's start, and of its end
@@ -35,8 +36,8 @@ class Output:
 
 
 class Watch:
-    def __init__(self, order: Order) -> None:
-        self._order, self._output = order, Output()
+    def __init__(self, order: Order, workspace: Workspace | None) -> None:
+        self._order, self._workspace, self._output = order, workspace, Output()
         self._was_over = False
         self._signals, wake = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
         signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
@@ -47,7 +48,8 @@ class Watch:
     def run(self, folder: Folder) -> Report:
         pipe, its_end = os.pipe()
         try:
-            report = self._follow(start(self._order, folder, its_end), pipe, folder)
+            first = start(self._order, folder, self._workspace, its_end)
+            report = self._follow(first, pipe, folder)
         finally:
             family.kill_all()
         os.close(its_end)
@@ -86,6 +88,8 @@ class Watch:
         self._was_over = over
         try:
             folder.check_size(self._order.disk - census.nameless_bytes)
+            if self._workspace:
+                self._workspace.glance()
         except TooMuch:
             return Report("disk")
         return None
