@@ -12,6 +12,7 @@ from metabot.shell.host import follow_the_soul
 from metabot.soul.editing import edit
 from metabot.soul.link import OCCUPIED, Link, agrees
 from metabot.soul.parcels import parcel_of
+from metabot.soul.skills import add_skill
 
 _OCCUPIED = "A soul with memories of its own lives there. Archive it, and replace it?"
 _UNCHANGED = "a soul lives there, so nothing was changed; --replace archives and replaces it"
@@ -58,5 +59,6 @@ _COMMANDS: dict[str, Callable[[Link, argparse.Namespace], int]] = {
     "export": _export,
     "import": _import,
     "import-chat": _import_chat,
+    "add-skill": lambda link, given: add_skill(link, given.path, replace=given.replace),
     "search": lambda link, arguments: link.run("search", text=" ".join(arguments.words)),
 }

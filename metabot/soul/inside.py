@@ -25,6 +25,7 @@ from services.soulstore.integrity.verify import verify
 from services.soulstore.memory.chat_export import import_chat
 from services.soulstore.original.adoption import adopt
 from services.soulstore.original.people import Owner
+from services.soulstore.skills import package, store
 from services.soulstore.soul import Soul
 from services.soulstore.vault.vault import Unverified
 from shared.clock import Clock
@@ -116,6 +117,17 @@ class _Inside:
         print(report)
         return 0
 
+    def add_skill(self, replace: bool) -> int:
+        brought = package.unpack(sys.stdin.buffer.read())
+        with self.custody.held() as soul:
+            added = store.add(soul, brought, replace=replace)
+        if added.refusal:
+            raise Problem(added.refusal)
+        if added.occupied:
+            return OCCUPIED
+        _show(added.report)
+        return 0
+
     def search(self, text: str) -> int:
         with self.custody.held() as soul:
             zone = importing.present_profile(soul).zone(self.config.settings)
@@ -172,5 +184,6 @@ _COMMANDS: dict[str, Callable[..., int]] = {
     "export": _Inside.export,
     "import": _Inside.import_soul,
     "import-chat": _Inside.import_chat,
+    "add-skill": _Inside.add_skill,
     "search": _Inside.search,
 }

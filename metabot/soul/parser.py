@@ -30,6 +30,10 @@ def add_commands(soul: argparse.ArgumentParser) -> None:
     chat.add_argument("path", metavar="FILE", type=Path, help="its result.json")
     chat.add_argument("--me", metavar="ID", required=True, help="your from_id in the export")
 
+    skill = add("add-skill", "add a skill in the SKILL.md format")
+    skill.add_argument("path", metavar="PATH", type=Path, help="its folder, zip or SKILL.md")
+    skill.add_argument("--replace", action="store_true", help="replace a skill of the same name")
+
     search = add("search", "show what the bot would recall for these words")
     search.add_argument("words", metavar="TEXT", nargs="+")
 

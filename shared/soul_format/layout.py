@@ -11,6 +11,7 @@ VITALS = "vitals.json"
 MILESTONES = "milestones.json"
 CORE = GENESIS, IDENTITY, VITALS, MILESTONES  # in the fingerprint's order
 
+SKILLS = "skills"
 LEDGER = "ledger"
 SET_ASIDE = "set-aside"
 VERIFIED = ".verified"

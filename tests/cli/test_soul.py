@@ -138,3 +138,14 @@ async def test_export_wipe_and_import_into_the_running_bot(bot, soul):
     await bot.ask("? who are you")
     assert "Wren" in bot.claude.answers[-1].text
     assert fingerprint in (await soul("verify")).out
+
+
+async def test_a_skill_is_added_from_a_folder_and_replaced_only_when_asked(bot, soul):
+    (folder := bot.folder / "tea").mkdir()
+    (folder / "SKILL.md").write_text("---\nname: tea\ndescription: Brew tea.\n---\nSteep.")
+    (folder / "leaf.png").write_bytes(b"\x89")
+    assert (await soul("add-skill", "tea")).out == "Saved the skill tea (2 files).\n"
+    (folder / "SKILL.md").write_text("---\nname: tea\ndescription: Brew tea.\n---\nBoil.")
+    assert refused(await soul("add-skill", "tea/SKILL.md"), "--replace")
+    assert (await soul("add-skill", "tea/SKILL.md", "--replace")).status == 0
+    assert (bot.home.soul / "skills/tea/SKILL.md").read_text().endswith("Boil.")

@@ -13,7 +13,7 @@ from services.soulstore.documents import GENESIS, IDENTITY
 MOST_FILES = 50_000
 MOST_BYTES = 600 * 2**20  # an import is one write, held in memory, and a container has 1 GB
 LONGEST_NAME, _LONGEST_PATH = 200, 600
-_DAMAGE = (BadZipFile, zlib.error, EOFError, RuntimeError, OSError, ValueError)
+DAMAGE = (BadZipFile, zlib.error, EOFError, RuntimeError, OSError, ValueError)
 
 Progress = Callable[[int, int], None]
 
@@ -32,16 +32,16 @@ class Parcel:
     def __init__(self, file: IO[bytes], progress: Progress) -> None:
         try:
             self._zip = ZipFile(file)
-        except _DAMAGE:
+        except DAMAGE:
             raise ValueError("that is neither a folder nor a whole zip archive") from None
         for entry in self._zip.infolist():
-            _check(entry)
+            check_entry(entry)
         entries = [entry for entry in self._zip.infolist() if not entry.is_dir()]
         self._progress, self._done = progress, 0
         self._total = sum(entry.file_size for entry in entries)
         check_size(len(entries), self._total)
         self._entries = {PurePosixPath(entry.filename): entry for entry in entries}
-        _check_apart(list(self._entries), len(entries))
+        check_apart(list(self._entries), len(entries))
         self._root = _souls_folder(list(self._entries))
         self.names = sorted(
             str(path.relative_to(self._root))
@@ -66,7 +66,7 @@ class Parcel:
         try:
             with self._zip.open(entry) as member:
                 content = member.read(entry.file_size)  # however much it really inflates to
-        except _DAMAGE:
+        except DAMAGE:
             raise ValueError(f"the archive is damaged at {path}") from None
         self._done += len(content)
         self._progress(self._done, self._total)
@@ -81,7 +81,7 @@ def check_size(files: int, size: int) -> None:
         )
 
 
-def _check(entry: ZipInfo) -> None:
+def check_entry(entry: ZipInfo) -> None:
     name, path = entry.filename, PurePosixPath(entry.filename)
     if path.is_absolute() or ".." in path.parts or "\\" in name:
         raise ValueError(f"the archive has a path that leads out of it: {name!r}")
@@ -94,7 +94,7 @@ def _check(entry: ZipInfo) -> None:
         raise ValueError("the archive is encrypted or oddly compressed; import it unzipped")
 
 
-def _check_apart(paths: list[PurePosixPath], entries: int) -> None:
+def check_apart(paths: list[PurePosixPath], entries: int) -> None:
     folders = {folder for path in paths for folder in path.parents}
     if len(paths) < entries or not folders.isdisjoint(paths):
         raise ValueError("the archive has two entries of one name")

@@ -2,12 +2,11 @@
 
 from datetime import datetime
 
-from services.soulstore.documents import SETTINGS, parse
 from services.soulstore.memory import facts
+from services.soulstore.skills import reading
 from services.soulstore.soul import Soul
 from shared.messages.memory import Recall, Recalled
 from shared.messages.soul import RECALL_CHARACTERS, Context, Relationship
-from shared.profile import Profile
 from shared.settings import Settings
 from shared.tickets import Ticket
 
@@ -24,6 +23,7 @@ def for_turn(soul: Soul, ticket: Ticket, text: str, settings: Settings) -> Conte
         growth=f"{identity.workload_summary}\n{identity.growth_summary}".strip()
         if is_owners
         else "",
+        skills=reading.layer(soul, ticket),
         thread=soul.index.thread(scope, chat, now),
         recalled=soul.index.recall(scope, text, now, RECALL_CHARACTERS, beside_thread_of=chat),
         recalled_facts=facts.relevant(soul, scope, text, besides=at_hand),
@@ -41,5 +41,4 @@ def recall(soul: Soul, ticket: Ticket, question: Recall, settings: Settings) -> 
 
 
 def _local_time(soul: Soul, settings: Settings) -> datetime:
-    profile = soul.view(SETTINGS, lambda content: parse(Profile, content), Profile())
-    return soul.clock.now().astimezone(profile.zone(settings))
+    return soul.clock.now().astimezone(soul.last_profile().zone(settings))

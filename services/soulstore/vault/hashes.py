@@ -1,4 +1,4 @@
-"""Remembers which logs were hashed, so that one that nothing has touched is not read again."""
+"""Remembers the hashes of logs and skills, so that what nothing has touched is not read again."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -6,7 +6,7 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from shared.files import replace_file
-from shared.soul_format.layout import Stamp, stamp_of
+from shared.soul_format.layout import SKILLS, Stamp, stamp_of
 from shared.soul_format.seals import Seal, is_log, seal_on_disk
 
 _STORED = TypeAdapter(dict[str, tuple[Stamp, Seal]])
@@ -46,4 +46,4 @@ class Hashes:
                 self._saved = dict(self._known)
 
     def _stamp(self, name: str) -> Stamp | None:
-        return stamp_of(self._root / name) if is_log(name) else None
+        return stamp_of(f"{self._root}/{name}") if is_log(name) or f"{SKILLS}/" in name else None
