@@ -55,6 +55,8 @@ x-settings: &settings
   METABOT_LIGHT_MODEL:
   METABOT_STANDARD_MODEL:
   METABOT_DEEP_MODEL:
+  METABOT_VOICE_MODEL:
+  METABOT_VOICE_USD_PER_MINUTE:
   METABOT_PRICES:
   METABOT_TURNS_PER_WORKER:
   METABOT_LOG_LEVEL:
@@ -68,6 +70,10 @@ x-telegram: &telegram
 x-anthropic: &anthropic
   ANTHROPIC_API_KEY:
   ANTHROPIC_BASE_URL:
+
+x-voice: &voice
+  VOICE_API_URL:
+  VOICE_API_KEY:
 
 x-proxy: &proxy
   HTTP_PROXY:
@@ -90,7 +96,7 @@ services:
     network_mode: none
     env_file: [{path: .env, required: false}] # to catch misspelt names
     environment:
-      <<: [*settings, *telegram, *anthropic]
+      <<: [*settings, *telegram, *anthropic, *voice]
       METABOT_HOME: /var/lib/metabot
       MCP_SERVERS:
     volumes:
@@ -140,7 +146,7 @@ services:
     command: python -m services.egress
     user: "10004:10004"
     environment:
-      <<: [*settings, *anthropic, *proxy]
+      <<: [*settings, *anthropic, *voice, *proxy]
       METABOT_INSTANCE: egress
       METABOT_EGRESS_HOST: 0.0.0.0
       MCP_SERVERS:

@@ -34,6 +34,7 @@ class Config:
         addresses = {
             "TELEGRAM_API_URL": self.settings.telegram_api_url,
             "ANTHROPIC_BASE_URL": self.settings.anthropic_base_url,
+            "VOICE_API_URL": self.settings.voice_api_url or "",
         }
         addresses |= {f"{s.name} in MCP_SERVERS": s.url for s in self.settings.mcp_servers}
         local = (name for name, url in addresses.items() if urlsplit(url).hostname in _LOOPBACK)

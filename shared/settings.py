@@ -78,7 +78,7 @@ class Price(BaseModel, frozen=True, extra="forbid"):
 
 
 def _variable(field: str) -> str:
-    unprefixed = field.startswith(("telegram_", "anthropic_", "mcp_"))
+    unprefixed = field.startswith(("telegram_", "anthropic_", "mcp_", "voice_api_"))
     return (field if unprefixed else f"metabot_{field}").upper()
 
 
@@ -87,6 +87,8 @@ class Settings(BaseModel, frozen=True, alias_generator=_variable, validate_by_na
     telegram_api_url: Address = "https://api.telegram.org"
     anthropic_api_key: Annotated[SecretStr, AfterValidator(_key)] | None = None
     anthropic_base_url: Address = ANTHROPIC_URL
+    voice_api_url: Address | None = None
+    voice_api_key: Annotated[SecretStr, AfterValidator(_key)] | None = None
     mcp_servers: Annotated[tuple[McpServer, ...], BeforeValidator(read_servers)] = ()
 
     owner_id: PositiveInt | None = None
@@ -104,6 +106,8 @@ class Settings(BaseModel, frozen=True, alias_generator=_variable, validate_by_na
     light_model: str = "claude-haiku-5-5"
     standard_model: str = "claude-sonnet-5-6"
     deep_model: str = "claude-opus-5-6"
+    voice_model: str = "whisper-1"
+    voice_usd_per_minute: Dollars = 0.006
     prices: Json[dict[str, Price]] = Field(default_factory=dict)
     turns_per_worker: Annotated[int, Field(ge=1, le=500)] = 64
     log_level: Annotated[Literal["debug", "info", "warning"], BeforeValidator(str.lower)] = "info"
@@ -137,7 +141,7 @@ class Settings(BaseModel, frozen=True, alias_generator=_variable, validate_by_na
         return (local.hour - start) % 24 < (end - start) % 24
 
     def secrets(self) -> list[str]:
-        held = (self.telegram_bot_token, self.anthropic_api_key)
+        held = (self.telegram_bot_token, self.anthropic_api_key, self.voice_api_key)
         of_mcp = [secret for server in self.mcp_servers for secret in server.secrets()]
         return [secret.get_secret_value() for secret in held if secret] + of_mcp
 

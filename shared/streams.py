@@ -13,11 +13,14 @@ from shared.messages import (
     guardian,
     integrity,
     mcp,
+    media,
     memory,
     plugins,
     proposals,
+    reminders,
     sandbox,
     schedule,
+    skills,
     soul,
     spend,
     turns,
@@ -92,9 +95,12 @@ SOUL_COMMANDS = Stream(
         soul.MoveGroup,
         soul.PinTier,
         soul.SetBudget,
+        soul.SetZone,
+        *reminders.COMMANDS,
         *memory.COMMANDS,
         *integrity.COMMANDS,
         *backups.COMMANDS,
+        *skills.COMMANDS,
     ),
     answered=True,
 )
@@ -102,10 +108,13 @@ SOUL_REQUESTS = Stream(
     "soul.requests",
     COGNITION,
     SOULSTORE,
-    (soul.GetContext, memory.Recall, memory.Note),
+    (soul.GetContext, memory.Recall, memory.Note, skills.ReadSkill, *reminders.REQUESTS),
     answered=True,
 )
 SOUL_NOTICES = Stream("soul.notices", SOULSTORE, GATEWAY, (Notice,))
+SOUL_REMINDERS = Stream(
+    "soul.reminders", SOULSTORE, GATEWAY, (reminders.Confirmation, reminders.ReminderDue)
+)
 SPEND_COMMANDS = Stream(
     "spend.commands",
     GATEWAY,
@@ -128,7 +137,13 @@ SOUL_CHORES = Stream(
     "soul.chores",
     GUARDIAN,
     SOULSTORE,
-    (guardian.RecordHeartbeat, guardian.SetMood, guardian.SnapshotNow, guardian.JobDue),
+    (
+        guardian.RecordHeartbeat,
+        guardian.SetMood,
+        guardian.SnapshotNow,
+        guardian.JobDue,
+        guardian.WantJobs,
+    ),
     answered=True,
 )
 GOALS = Stream("goals", GATEWAY, EVOLVER, evolution.COMMANDS, answered=True)
@@ -167,6 +182,8 @@ WORKSPACE_COMMANDS = Stream(
     "workspace.commands", GATEWAY, SANDBOX, workspace.FROM_GATEWAY, answered=True
 )
 FILES_TO_SEND = Stream("files.to_send", COGNITION, GATEWAY, (workspace.SendFile,), answered=True)
+FILE_REQUESTS = Stream("file.requests", COGNITION, GATEWAY, (media.GetFiles,), answered=True)
+TRANSCRIPTIONS = Stream("transcriptions", GATEWAY, EGRESS, (media.Transcribe,), answered=True)
 SANDBOX_NOTICES = Stream("sandbox.notices", SANDBOX, GATEWAY, (Notice,))
 MCP_REQUESTS = Stream("mcp.requests", COGNITION, EGRESS, mcp.FROM_COGNITION, answered=True)
 MCP_COMMANDS = Stream("mcp.commands", GATEWAY, EGRESS, mcp.FROM_GATEWAY, answered=True)
@@ -190,6 +207,7 @@ KEYS = (
     Keys("ticket:*", GUARDIAN),
     Keys("guardian:*", GUARDIAN),
     Keys(STANDING_KEY, GUARDIAN, SERVERS),
+    Keys(files_of(GATEWAY), GATEWAY, (COGNITION, SOULSTORE, EGRESS, SANDBOX)),
     Keys(files_of(GUARDIAN), GUARDIAN, (GATEWAY,), taken=True),
     Keys(files_of(SOULSTORE), SOULSTORE, (GATEWAY,), taken=True),
     Keys(files_of(EVOLVER), EVOLVER, (GATEWAY, SANDBOX), taken=True),

@@ -18,7 +18,7 @@ def test_the_commands_page_lists_the_commands():
 
 
 def test_the_settings_page_names_every_setting():
-    named = re.findall(r"`((?:TELEGRAM|ANTHROPIC|MCP|METABOT)_\w+)`", page("settings.md"))
+    named = re.findall(r"`((?:TELEGRAM|ANTHROPIC|MCP|VOICE|METABOT)_\w+)`", page("settings.md"))
     assert set(named) == set(VARIABLES)
 
 

@@ -5,6 +5,7 @@ from contextlib import aclosing, asynccontextmanager
 
 import structlog
 
+from services.cognition.attachments.reader import Reader
 from services.cognition.core.memory import Memory
 from services.cognition.core.permissions import Permissions
 from services.cognition.turn import Turn
@@ -32,7 +33,7 @@ log = structlog.get_logger()
 class Worker:
     def __init__(self, runtime: Runtime, model: Model, permissions: Permissions) -> None:
         self._runtime, self._model, self._memory = runtime, model, Memory(runtime)
-        self._permissions = permissions
+        self._permissions, self._reader = permissions, Reader(runtime)
 
     async def take_turn(self, order: TakeTurn, delivery: Delivery) -> None:
         if outcome := await self._answer(order):
@@ -54,7 +55,7 @@ class Worker:
         if ticket := await tickets.get(order.ticket):
             turn = Turn(self._runtime, self._model, self._permissions, ticket, order)
             try:
-                return await tickets.while_open(ticket.id, turn.take(self._memory))
+                return await tickets.while_open(ticket.id, turn.take(self._memory, self._reader))
             except TicketClosed:
                 log.info("turn_withdrawn")
         return None

@@ -1,29 +1,43 @@
 """One turn: route it, weave its prompt, and answer it."""
 
 import asyncio
+from contextlib import AsyncExitStack
 from dataclasses import replace
 
 import structlog
 
+from services.cognition.attachments.bundle import Bundle
+from services.cognition.attachments.reader import Reader
 from services.cognition.core.journal import Journal
 from services.cognition.core.memory import Memory
 from services.cognition.core.permissions import Permissions
-from services.cognition.core.weaver import Weaver
+from services.cognition.core.weaver import Prompt, Weaver
 from services.cognition.progress import ProgressReporter
 from services.cognition.routing.classifier import FALLBACK, classify
 from services.cognition.routing.rules import Undecided, route, without_signal
 from services.cognition.tool_loop import ToolLoop
-from shared.messages.turns import Answer, TakeTurn, Unanswered
+from shared.messages.turns import Answer, Obstacle, TakeTurn, Unanswered
 from shared.model.client import Model
 from shared.model.failures import NoAnswer
 from shared.runtime import Runtime
 from shared.tasks import side_task
 from shared.tickets import Ticket
 from shared.tiers import Route, Tier
+from shared.tokens import clip_middle
 
 log = structlog.get_logger()
 
 _NO_MEMORY = "I can't reach my memory just now, so this answer is without it."
+_WITH_A_FILE = Route(tier=Tier.STANDARD, reason="the message came with a file")
+_LIGHT_QUOTE = 150  # tokens
+_TOO_DEAR = "what is left of today's budget does not pay for it"
+_FILES_MAY_CAUSE = {
+    Obstacle.REJECTED: "the model's server rejected it",
+    Obstacle.TOO_LONG: "it is more than the model can read at once",
+    Obstacle.TURN_CAP: "it would cost more than one answer may",
+    Obstacle.BUDGET: _TOO_DEAR,
+    Obstacle.SHARE: _TOO_DEAR,
+}
 
 
 class Turn:
@@ -37,25 +51,53 @@ class Turn:
     ) -> None:
         self._runtime, self._model, self._permissions = runtime, model, permissions
         self._ticket, self._order = ticket, order
-        self._text = "\n\n".join(without_signal(said.text) for said in order.said).strip() or "…"
+        self._said, self._bundle = order.said, Bundle()
+        self._remarks: tuple[str, ...] = ()
         self._progress = ProgressReporter(runtime.bus, ticket)
         self._journal = Journal(runtime, ticket)
         self._loop: ToolLoop | None = None
 
-    async def take(self, memory: Memory) -> Answer | Unanswered:
-        texts = [said.text for said in self._order.said]
+    async def take(self, memory: Memory, reader: Reader) -> Answer | Unanswered:
+        async with side_task(self._progress.run()), AsyncExitStack() as holding:
+            files = None
+            if sent := [file for said in self._said for file in said.files]:
+                self._progress.show_activity("listening" if sent[0].is_recording else "reading")
+                files = await reader.fetch(self._ticket)
+                self._said, self._remarks = files.said, files.remarks
+            decision = self._route()
+            is_light = isinstance(decision, Route) and decision.tier is Tier.LIGHT
+            async with side_task(self._weaver(memory, "" if is_light else self._text)) as weaver:
+                if not is_light and (files or self._order.looks_back):
+                    files = files or await reader.fetch(self._ticket)
+                    self._bundle = await holding.enter_async_context(
+                        reader.reading(self._ticket, files)
+                    )
+                self._progress.show_activity("")
+                return await self._decide(decision, weaver)
+
+    @property
+    def _text(self) -> str:
+        return "\n\n".join(without_signal(said.text) for said in self._said).strip() or "…"
+
+    def _route(self) -> Route | Undecided:
+        """By the person's own words, and not by what they quote."""
+        texts = [said.words or ("" if said.files else said.text) for said in self._said]
         decision = route(texts, pinned=self._order.pinned, previous=self._order.previous)
-        is_light = isinstance(decision, Route) and decision.tier is Tier.LIGHT
-        async with (
-            side_task(self._weaver(memory, "" if is_light else self._text)) as weaver,
-            side_task(self._progress.run()),
-        ):
-            if not isinstance(decision, Undecided):
-                return await self._answer(decision, await weaver)
-            async with side_task(classify(self._model, self._ticket, self._text)) as verdict:
-                if decision.may_be_small_talk:
-                    return await self._answer(await verdict, await weaver)
-                return await self._race(verdict, await weaver)
+        if not any(said.files for said in self._said):
+            return decision
+        if isinstance(decision, Undecided):
+            return Undecided(may_be_small_talk=False)
+        return _WITH_A_FILE if decision.tier is Tier.LIGHT else decision
+
+    async def _decide(
+        self, decision: Route | Undecided, weaver: asyncio.Task[Weaver]
+    ) -> Answer | Unanswered:
+        if not isinstance(decision, Undecided):
+            return await self._answer(decision, await weaver)
+        async with side_task(classify(self._model, self._ticket, self._text)) as verdict:
+            if decision.may_be_small_talk:
+                return await self._answer(await verdict, await weaver)
+            return await self._race(verdict, await weaver)
 
     async def _weaver(self, memory: Memory, text: str) -> Weaver:
         weaver, earlier_try = await asyncio.gather(
@@ -83,14 +125,26 @@ class Turn:
         toolbox.show_activity, toolbox.after_act = self._progress.show_activity, self._journal.note
         self._loop = ToolLoop(self._model, tier, toolbox, self._progress.show)
         try:
-            result = await self._loop.run(weaver.weave(tier, self._text))
+            result = await self._loop.run(self._prompt(tier, weaver))
         except NoAnswer as failure:
+            reason = _FILES_MAY_CAUSE.get(failure.obstacle)
+            if reason and self._bundle.shown and not self._loop.has_acted:
+                self._bundle = self._bundle.unshown(reason)
+                return await self._answer(chosen, weaver)
             return Unanswered(ticket=ticket.id, obstacle=failure.obstacle, tier=tier)
         await self._journal.close()
+        remarks = [*self._remarks, *self._bundle.remarks, result.remark]
         return Answer(
             ticket=ticket.id,
             text=result.text,
-            remark=f"{result.remark} {'' if weaver.remembers else _NO_MEMORY}".strip(),
+            remark=" ".join(filter(None, [*remarks, "" if weaver.remembers else _NO_MEMORY])),
             route=chosen,
             model=self._runtime.settings.model_for(tier),
+            seen=self._bundle.seen,
         )
+
+    def _prompt(self, tier: Tier, weaver: Weaver) -> Prompt:
+        if tier is not Tier.LIGHT:
+            return replace(weaver.weave(tier, self._text), files=self._bundle.enclosed)
+        quotes = any(said.own for said in self._said)
+        return weaver.weave(tier, clip_middle(self._text, _LIGHT_QUOTE) if quotes else self._text)

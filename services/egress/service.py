@@ -15,9 +15,10 @@ from services.egress.prices import Rate, rate_for
 from services.egress.proxy import Proxy
 from services.egress.purse import Purse
 from services.egress.upstream import Upstream
+from services.egress.voice import Voice
 from shared.runtime import CannotStart, Runtime
 from shared.settings import Settings
-from shared.streams import COSTS, SPEND_COMMANDS
+from shared.streams import COSTS, SPEND_COMMANDS, TRANSCRIPTIONS
 from shared.tiers import Tier
 
 log = structlog.get_logger()
@@ -34,6 +35,7 @@ async def running(runtime: Runtime) -> AsyncIterator[None]:
         purse = Purse(runtime.clock, books, budget)
         runtime.bus.subscribe(SPEND_COMMANDS, budget.obey, limit=1)  # in the order that they came
         runtime.bus.subscribe(COSTS, purse.on_report)
+        runtime.bus.subscribe(TRANSCRIPTIONS, Voice(runtime, budget, purse).on_transcribe, limit=8)
         await serve_mcp(runtime)
         async with (
             runtime.background(budget.keep_watch()),

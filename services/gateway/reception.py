@@ -58,7 +58,7 @@ class Reception:
         standing = await runtime.standing.refresh()
         runtime.pulser.heard_a_person(while_asleep=standing.state.is_asleep)
         match event:
-            case Wrote(said) if typed := COMMAND.fullmatch(said.text):
+            case Wrote(said) if typed := COMMAND.fullmatch(said.words):
                 argument = (typed["rest"] or "").strip()
                 call = Call(self._desk, person, sender, argument, delivery, said)
                 reply = await self._run_typed(typed["name"].lower(), call, named=bool(typed["bot"]))
@@ -83,7 +83,7 @@ class Reception:
         member = await access.member(sender.user, sender.name) if sender.user else None
         if await access.serves(sender.chat.id):
             return member
-        typed = COMMAND.fullmatch(event.said.text) if isinstance(event, Wrote) else None
+        typed = COMMAND.fullmatch(event.said.words) if isinstance(event, Wrote) else None
         allows = member and member.is_host and typed and typed["name"].lower() == ALLOW
         return member if allows else None
 

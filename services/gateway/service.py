@@ -7,18 +7,22 @@ import structlog
 
 from services.gateway import terminal
 from services.gateway.access import Access
+from services.gateway.bell import Bell
 from services.gateway.channel import Channels
 from services.gateway.commands import mcp
 from services.gateway.commands.command import Desk
 from services.gateway.commands.plugins import Courier
 from services.gateway.commands.proposals import Proposals
 from services.gateway.files_to_send import FilesToSend
+from services.gateway.media.downloads import Downloads
+from services.gateway.media.supplier import Supplier
 from services.gateway.notices import Notices
 from services.gateway.outbox import Outbox
 from services.gateway.reception import Reception
 from services.gateway.turns.answers import Answers
 from services.gateway.turns.conversations import Conversations
 from services.gateway.turns.drafts import Drafts
+from services.gateway.turns.errands import Errands
 from services.gateway.turns.turns import Turns
 from shared import streams
 from shared.bus import Delivery
@@ -49,10 +53,15 @@ async def running(runtime: Runtime) -> AsyncIterator[None]:
         channels = Channels(terminal.TerminalChannel(bus), telegram.channel if telegram else None)
         drafts = Drafts(channels)
         conversations = Conversations(runtime, drafts)
-        desk = Desk(runtime, access, Turns(conversations, drafts), plugins)
+        fetch = telegram.download if telegram else None
+        desk = Desk(runtime, access, Turns(conversations, drafts), plugins, fetch)
         reception = Reception(desk)
-        outbox = Outbox(bus, channels, conversations)
-        answers = Answers(runtime, conversations, drafts)
+        downloads = Downloads(runtime, fetch)
+        supplier = Supplier(runtime, conversations, downloads)
+        outbox = Outbox(bus, runtime.clock, channels, conversations)
+        errands = Errands(runtime, access)
+        answers = Answers(runtime, conversations, drafts, errands)
+        bell = Bell(runtime, access, errands)
 
         async def on_typed(typed: Typed, delivery: Delivery) -> None:
             await reception.receive(terminal.AT_THE_KEYBOARD, terminal.event_of(typed), delivery)
@@ -61,6 +70,8 @@ async def running(runtime: Runtime) -> AsyncIterator[None]:
         bus.subscribe(streams.PROPOSALS, Proposals(desk).on_proposal)
         bus.subscribe(streams.MCP_WORDS, mcp.on_word)
         bus.subscribe(streams.FILES_TO_SEND, FilesToSend(runtime).on_send)
+        bus.subscribe(streams.SOUL_REMINDERS, bell.on_confirmation, bell.on_due)
+        bus.subscribe(streams.FILE_REQUESTS, supplier.on_get_files)
         bus.subscribe(streams.PLUGIN_QUEUE, Courier(desk).on_queued)
         bus.subscribe(
             streams.ANSWERS, answers.on_progress, answers.on_answer, answers.on_unanswered
@@ -74,10 +85,12 @@ async def running(runtime: Runtime) -> AsyncIterator[None]:
 
         # Undone in reverse: stop polling, let turns finish, stop consuming, tidy up.
         stack.push_async_callback(drafts.close)
+        stack.push_async_callback(downloads.close)
         stack.push_async_callback(conversations.close)
         await conversations.resume()
         runtime.standing.listeners += [conversations.reconsider, notices.mind_guardian]
         await stack.enter_async_context(bus.consuming())
+        await stack.enter_async_context(runtime.background(errands.watch()))
         stack.push_async_callback(conversations.drain, bus.patience.drain * 0.8)
         if telegram:
             await stack.enter_async_context(telegram.polling())

@@ -89,12 +89,41 @@ class InChat(Message):
         return self.chat.key
 
 
+FileKind = Literal["photo", "file", "voice", "audio"]
+
+
+class SentFile(Value):
+    """A file that is still with Telegram. Only gateway can fetch it."""
+
+    id: str
+    kind: FileKind
+    name: Text
+    size: int | None = None
+    seconds: int = 0
+
+    @property
+    def is_recording(self) -> bool:
+        return self.kind in ("voice", "audio")
+
+    @property
+    def label(self) -> str:
+        """What stands for it in the text of its message."""
+        unnamed = {"photo": "[Photo]", "voice": "[Voice message]"}
+        return unnamed.get(self.kind, f"[{self.kind.title()}: {self.name}]")
+
+
 class Said(Value):
     """One message from a person."""
 
     id: int
-    text: Text
-    forwarded: bool = False
+    text: Text  # with marks for its files, and for what it quotes or passes on
+    own: Text | None = None  # the person's own words, where the text is more than those
+    files: tuple[SentFile, ...] = ()  # in the order of their marks
+    forwarded: bool = False  # it holds someone else's words
+
+    @property
+    def words(self) -> str:
+        return self.text if self.own is None else self.own
 
 
 Outcome = Literal["answered", "stopped", "failed", "refused", "undelivered"]

@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-from shared.messages.base import Message, Said, Text, Value
+from shared.messages.base import Message, Said, SentFile, Text, Value
 from shared.tiers import Route, Tier
 
 
@@ -14,6 +14,7 @@ class TakeTurn(ForTicket):
     said: tuple[Said, ...]
     pinned: Tier | None = None
     previous: Tier | None = None  # the tier of the last turn, if that was recent
+    looks_back: bool = False  # gateway still has the files of an earlier turn
 
 
 class DescribeContext(ForTicket):
@@ -44,11 +45,19 @@ class Progress(TurnEvent):
     activity: Text = ""  # what the turn is doing, such as "searching"
 
 
+class Seen(Value):
+    """What the model had of a turn's files, for the turns that follow."""
+
+    files: tuple[SentFile, ...] = ()
+    note: Text = ""
+
+
 class Answer(TurnEvent):
     text: Text
     remark: Text = ""  # the bot's own aside, shown after the answer but not remembered
     route: Route
     model: str
+    seen: Seen | None = None
 
 
 class Obstacle(StrEnum):

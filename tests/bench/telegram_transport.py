@@ -42,6 +42,7 @@ class Transport(BotMethods):
         self.calls: list[Call] = []
         self.pending: list[Json] = []  # updates the bot has not confirmed
         self.latency = 0.0  # seconds between a call taking effect and its response
+        self.held_files: dict[str, asyncio.Event] = {}  # a download waits for its file's event
         self.hang_polls = False  # a poll that meets this is never answered
         self._update_ids = itertools.count(1)
         self._last_update: Json | None = None
@@ -142,6 +143,8 @@ class Transport(BotMethods):
         self.calls.append(Call(time.monotonic(), "download", dict(request.match_info)))
         if request.match_info["token"] != TOKEN or request.match_info["id"] not in self.files:
             raise web.HTTPNotFound
+        if hold := self.held_files.get(request.match_info["id"]):
+            await hold.wait()
         return web.Response(body=self.files[request.match_info["id"]])
 
     def _raise_failure(self, method: str) -> None:

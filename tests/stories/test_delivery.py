@@ -113,12 +113,11 @@ async def test_each_topic_is_its_own_conversation(bot):
     assert len(bot.claude.answers[-1].body["messages"]) == 1
 
 
-async def test_an_album_gets_one_short_answer(bot):
+async def test_an_album_of_videos_gets_one_short_answer(bot):
     for _ in range(3):
-        photo = bot.telegram.upload(b"jpeg", width=1, height=1)
-        bot.telegram.say(OWNER, photo=[photo], media_group_id="album")
+        bot.telegram.say(OWNER, video=bot.telegram.upload(b"mp4"), media_group_id="album")
     await bot.idle()
-    assert bot.texts() == ["I can't read photos yet. Please send it as text."]
+    assert bot.texts() == ["I can't read videos yet. Please send it as text."]
     assert bot.claude.requests == []
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from services.cognition.core import layers
@@ -20,7 +20,17 @@ _SMALL_TALK = prompt(__file__, "small_talk")
 _NO_MEMORY = prompt(__file__, "no_memory")
 _UNPROMPTED = "[No message: you spoke first.]"
 _UNFINISHED = "[This answer was stopped or never arrived.]"
+_CACHED = {"cache_control": {"type": "ephemeral"}}
 _CONTEXT_TAG = re.compile(r"<(/?context)", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Enclosed:
+    """Files, as blocks for the start of the message that they came with."""
+
+    blocks: tuple[Json, ...] = ()
+    note: str = ""
+    earlier: str | None = None  # the mark by which to find that message, if it is in the thread
 
 
 @dataclass(frozen=True)
@@ -30,11 +40,14 @@ class Prompt:
     moment: str
     text: str
     recalled: str = ""
+    files: Enclosed = field(default_factory=Enclosed)
 
     @property
     def context(self) -> str:
         # Remembered text cannot end the block that marks it as mere information.
-        inside = _CONTEXT_TAG.sub(r"< \1", _paragraphs([self.moment, self.recalled]))
+        inside = _CONTEXT_TAG.sub(
+            r"< \1", _paragraphs([self.moment, self.files.note, self.recalled])
+        )
         return f"<context>\n{inside}\n</context>"
 
     @property
@@ -50,7 +63,7 @@ class Prompt:
 
     def request(self) -> Json:
         """The cache ends with the thread: the context block is not part of the next prompt."""
-        messages = [
+        messages: list[Json] = [
             {"role": role, "content": [_text(text)]}
             for turn in self.thread
             for role, text in zip(("user", "assistant"), turn, strict=True)
@@ -58,14 +71,23 @@ class Prompt:
         if messages:
             messages[-1]["content"] = [_cached(self.thread[-1][1])]
         messages.append({"role": "user", "content": [_text(self.context), _text(self.text)]})
+        if self.files.blocks and (place := self._turn_with_files()) is not None:
+            # They keep their place in later prompts, which therefore find them in the cache.
+            *blocks, last = self.files.blocks
+            messages[2 * place]["content"][:0] = [*blocks, last | _CACHED]
         return {"system": [_cached(self.system)], "messages": messages}
+
+    def _turn_with_files(self) -> int | None:
+        if (mark := self.files.earlier) is None:
+            return len(self.thread)
+        return max((n for n, turn in enumerate(self.thread) if mark in turn[0]), default=None)
 
 
 @dataclass(frozen=True)
 class Weaver:
     context: Context
     person: Person
-    now: datetime  # in the owner's zone
+    now: datetime  # in the person's zone
     remembers: bool
     earlier_try: str = ""
     in_group: bool = False
@@ -148,4 +170,4 @@ def _text(text: str) -> Json:
 
 
 def _cached(text: str) -> Json:
-    return _text(text) | {"cache_control": {"type": "ephemeral"}}
+    return _text(text) | _CACHED

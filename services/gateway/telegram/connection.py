@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from functools import partial
 
 import structlog
 from aiogram import Bot
@@ -11,6 +12,7 @@ from services.gateway.access import Access
 from services.gateway.reception import Reception
 from services.gateway.telegram.api import CALL_FAILED
 from services.gateway.telegram.channel import TelegramChannel
+from services.gateway.telegram.download import download
 from services.gateway.telegram.inbox import Inbox
 from services.gateway.telegram.menu import Menu
 from services.gateway.telegram.poller import Poller
@@ -32,6 +34,7 @@ class Connection:
         self._runtime, self._bot, self._access = runtime, bot, access
         self._menu = Menu(bot, plugins)
         self.channel = TelegramChannel(bot, runtime.clock, runtime.bus.redis)
+        self.download = partial(download, bot)
 
     def bring_updates_to(self, reception: Reception) -> None:
         inbox = Inbox(reception, self._access, self.channel, self._menu, self._bot)

@@ -57,7 +57,7 @@ async def read(
         replied_to = addressing.author(addressing.replied_to(raw))
         sender = Sender(addressing.author(raw), name, chat, message.chat.title or "", replied_to)
         message = _without_mention(message, await bot.me())
-    event = contents.event_of(message, edited=not update.message, more_follow=more_follow)
+    event = contents.event_of(message, bot.id, edited=not update.message, more_follow=more_follow)
     return (sender, event) if event else None
 
 

@@ -6,10 +6,12 @@ from contextlib import asynccontextmanager
 import structlog
 
 from services.gateway.budget import raise_button
+from services.gateway.media.lingering import note_answer
 from services.gateway.notices import mark_told
 from services.gateway.turns.conversation import WAIT_FOR_MORE, LastAnswer, Running
 from services.gateway.turns.conversations import Conversations
 from services.gateway.turns.drafts import Drafts
+from services.gateway.turns.errands import Errands
 from services.gateway.turns.obstacles import PASSING, explain, needs_owner
 from services.gateway.turns.step import Step
 from shared.bus import Delivery
@@ -24,19 +26,22 @@ _GAVE_UP = "The model has been out of reach for too long, so I gave up. Please s
 
 
 class Answers:
-    def __init__(self, runtime: Runtime, conversations: Conversations, drafts: Drafts) -> None:
+    def __init__(
+        self, runtime: Runtime, conversations: Conversations, drafts: Drafts, errands: Errands
+    ) -> None:
         self._runtime, self._settings = runtime, runtime.settings
-        self._conversations, self._drafts = conversations, drafts
+        self._conversations, self._drafts, self._errands = conversations, drafts, errands
 
     async def on_progress(self, progress: Progress, _: Delivery) -> None:
         self._drafts.update(progress.ticket, progress.text, progress.activity)
 
     async def on_answer(self, answer: Answer, delivery: Delivery) -> None:
-        async with self._turn(answer.ticket, delivery) as turn:
+        async with self._turn(answer, delivery) as turn:
             if turn:
                 step, running = turn
                 last = LastAnswer(at=step.now, route=answer.route, model=answer.model)
                 step.conversation.last_answer = last
+                note_answer(step, running, answer.seen)
                 step.report_to_guardian(running, None if answer.text.strip() else Obstacle.EMPTY)
                 step.end_turn(running, "answered", answer.text, answer.remark, answer.route.tier)
 
@@ -44,7 +49,7 @@ class Answers:
         obstacle = report.obstacle
         buttons = await raise_button(self._runtime.bus) if obstacle is Obstacle.BUDGET else ()
         await self._runtime.standing.refresh()
-        async with self._turn(report.ticket, delivery) as turn:
+        async with self._turn(report, delivery) as turn:
             if not turn:
                 return
             step, running = turn
@@ -80,12 +85,13 @@ class Answers:
 
     @asynccontextmanager
     async def _turn(
-        self, ticket_id: str, delivery: Delivery
+        self, outcome: Answer | Unanswered, delivery: Delivery
     ) -> AsyncIterator[tuple[Step, Running] | None]:
-        ticket = await self._runtime.tickets.get(ticket_id)
-        if ticket is None:
+        ticket = await self._runtime.tickets.get(outcome.ticket)
+        if ticket is None or ticket.background:  # a suspended errand's ticket reads as closed
+            await self._errands.end(outcome)
             yield None
             return
         async with self._conversations.step(ticket.chat, delivery) as step:
             running = step.conversation.answering
-            yield (step, running) if running and running.ticket.id == ticket_id else None
+            yield (step, running) if running and running.ticket.id == ticket.id else None

@@ -39,6 +39,13 @@ class Blocked(BaseModel):
     told_at: datetime | None = None
 
 
+class Lingering(BaseModel):
+    """For how long the files of an earlier turn are still shown to the model."""
+
+    until: datetime
+    turns: int
+
+
 class LastAnswer(BaseModel):
     at: datetime
     route: Route
@@ -57,6 +64,7 @@ class Conversation(BaseModel, hide_input_in_errors=True):
     told_of_halt: bool = False
     new_thread_after: int | None = None  # this many of the waiting messages came before /new
     forwarded_at: datetime | None = None
+    lingering: Lingering | None = None
     last_record: str | None = None
     last_answer: LastAnswer | None = None
 
@@ -117,6 +125,8 @@ class Conversation(BaseModel, hide_input_in_errors=True):
         theirs = [said for said in self.waiting_from(ticket.person.id) if said in this_thread]
         self.running = Running(ticket=ticket, said=self.take(theirs))
         self.not_before = None
+        if _bring_files(self.running.said):
+            self.lingering = None
         return self.running
 
     def take(self, taken: list[Said]) -> list[Said]:
@@ -155,11 +165,21 @@ class Conversation(BaseModel, hide_input_in_errors=True):
     def hearsay(self, now: datetime) -> Hearsay | None:
         """A forward colours the turns that follow it too: "keep that" may come next."""
         is_fresh = self.forwarded_at and now - self.forwarded_at < STILL_THE_SAME_WORK
-        return "forward" if is_fresh or any(said.forwarded for said in self.waiting) else None
+        if is_fresh or any(said.forwarded for said in self.waiting):
+            return "forward"
+        holds_file = any(file.kind != "voice" for said in self.waiting for file in said.files)
+        return "file" if holds_file or self.looks_back(now) else None
+
+    def looks_back(self, now: datetime) -> bool:
+        return bool(self.lingering and self.lingering.turns > 0 and now < self.lingering.until)
 
     def recent_tier(self, now: datetime) -> Tier | None:
         last = self.last_answer
         return last.route.tier if last and now - last.at < STILL_THE_SAME_WORK else None
+
+
+def _bring_files(messages: list[Said]) -> bool:
+    return any(not file.is_recording for said in messages for file in said.files)
 
 
 def replace_text(messages: list[Said], corrected: Said) -> Said | None:

@@ -102,7 +102,7 @@ class Conversations:
             text = explain(Obstacle.DEADLINE, running.ticket.person, self._settings)
             step.fail_turn(running, Obstacle.DEADLINE, text)
         if person and conversation.new_thread_after == 0 and not conversation.running:
-            conversation.new_thread_after = conversation.last_answer = None
+            conversation.new_thread_after = conversation.last_answer = conversation.lingering = None
             step.record(StartThread(id=new_id(), person=person, chat=conversation.chat))
         standing = self._standing.current
         if not standing.is_halted:

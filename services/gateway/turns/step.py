@@ -63,7 +63,13 @@ class Step:
         running = self.conversation.begin(self.ticket(person, "chat", TURN_CAP_USD))
         turn = running.ticket.id
         previous = self.conversation.recent_tier(self.now)
-        order = TakeTurn(ticket=turn, said=tuple(running.said), pinned=pinned, previous=previous)
+        order = TakeTurn(
+            ticket=turn,
+            said=tuple(running.said),
+            pinned=pinned,
+            previous=previous,
+            looks_back=self.conversation.looks_back(self.now),
+        )
         self.transaction.publish(TURNS, order, turn=turn)
         log.info("turn_opened", turn=turn, chat=running.ticket.chat.key, messages=len(running.said))
 
@@ -100,7 +106,7 @@ class Step:
         )
         message = Outgoing(
             chat=ticket.chat,
-            text=_joined(reply, remark),
+            text=joined(reply, remark),
             markdown=bool(reply),
             reply_to=running.asked_in,
             draft=_left_standing(running),
@@ -117,6 +123,7 @@ class Step:
         order = TakeTurn(ticket=running.ticket.id, said=tuple(running.said))
         self.transaction.bury(TURNS, TakeTurn.__name__, order.model_dump_json().encode(), obstacle)
         self.report_to_guardian(running, obstacle)
+        self.conversation.lingering = None  # in case a file was the cause
         outcome: Outcome = "refused" if obstacle is Obstacle.REFUSED else "failed"
         self.end_turn(running, outcome, remark=explanation)
 
@@ -126,7 +133,7 @@ def _left_standing(running: Running) -> int | None:
     return None if running.ticket.chat.is_private else draft_number(running.ticket.id)
 
 
-def _joined(reply: str, remark: str) -> str:
+def joined(reply: str, remark: str) -> str:
     if not reply or not remark:
         return reply or remark
     cut_inside_code = sum(line.lstrip().startswith("```") for line in reply.splitlines()) % 2

@@ -1,0 +1,1 @@
+"""Makes what people send readable for the model."""

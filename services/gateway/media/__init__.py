@@ -1,0 +1,1 @@
+"""Brings a turn the files of its messages, and the words of its recordings."""
