@@ -3,7 +3,11 @@
 COMMANDS = frozenset({
     "allow", "budget", "context", "cost", "deny", "evolutions", "evolve", "export", "forget",
     "genesis", "goals", "help", "mcp", "memory", "model", "name", "new", "pause", "plugins",
-    "remember", "restart", "restore", "resume", "rollback", "shutdown", "snapshot", "snapshots",
-    "soul", "start", "status", "stop", "think", "values", "vitals",
+    "remember", "reminders", "restart", "restore", "resume", "rollback", "shutdown", "skills",
+    "snapshot", "snapshots", "soul", "start", "status", "stop", "think", "timezone", "values",
+    "vitals", "workspace",
 })  # fmt: skip
-TOOLS = frozenset({"open_kit", "recall", "remember", "use_tool", "web_fetch", "web_search"})
+TOOLS = frozenset({
+    "open_kit", "recall", "remember", "reminders", "send_file", "shell", "skill", "use_tool",
+    "web_fetch", "web_search", "write_file",
+})  # fmt: skip

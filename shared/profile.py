@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 from pydantic import Field
 from redis.asyncio import Redis
 
-from shared.messages.base import Value
+from shared.messages.base import Person, Value
 from shared.messages.soul import Character
 from shared.settings import Dollars, Settings
 from shared.tiers import Tier
@@ -24,6 +24,7 @@ class Profile(Value):
     pins: dict[str, Tier] = Field(default_factory=dict)
     daily_budget_usd: Dollars | None = None
     timezone: ZoneInfo | None = None
+    guest_zones: dict[str, ZoneInfo] = Field(default_factory=dict)
 
     def owner(self, settings: Settings) -> int | None:
         return settings.owner_id or self.owner_id
@@ -39,8 +40,10 @@ class Profile(Value):
         chosen = self.daily_budget_usd
         return settings.daily_budget_usd if chosen is None else chosen
 
-    def zone(self, settings: Settings) -> ZoneInfo:
-        return self.timezone or settings.timezone
+    def zone(self, settings: Settings, person: Person | None = None) -> ZoneInfo:
+        """The owner's, unless `person` is a guest who has set one."""
+        own = self.guest_zones.get(person.id) if person else None
+        return own or self.timezone or settings.timezone
 
     def day(self, settings: Settings, moment: datetime) -> date:
         return moment.astimezone(self.zone(settings)).date()

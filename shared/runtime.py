@@ -19,6 +19,7 @@ from shared.clock import Clock
 from shared.gauges import Gauges
 from shared.home import Home
 from shared.logs import configure_logs
+from shared.messages.base import Person
 from shared.profile import Profile, read_profile
 from shared.pulse import Pulser
 from shared.settings import BadSetting, Settings
@@ -65,9 +66,9 @@ class Runtime:
         """The defaults, until soulstore has shown the real one."""
         return await read_profile(self.bus.redis) or Profile()
 
-    async def local_time(self) -> datetime:
-        """In the owner's zone."""
-        zone = (await self.profile()).zone(self.settings)
+    async def local_time(self, person: Person | None = None) -> datetime:
+        """In that person's zone, or the owner's."""
+        zone = (await self.profile()).zone(self.settings, person)
         return self.clock.now().astimezone(zone)
 
     def problems(self) -> list[str]:

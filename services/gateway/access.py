@@ -5,7 +5,7 @@ from collections import deque
 from datetime import datetime, timedelta
 
 from shared.bus import NoReply, TryLater
-from shared.messages.base import OWNER, Person
+from shared.messages.base import OWNER, Chat, Person
 from shared.messages.soul import Done, Pair
 from shared.profile import Profile, read_profile
 from shared.runtime import Runtime
@@ -48,6 +48,14 @@ class Access:
 
     async def serves(self, group: int) -> bool:
         return group in (await self.profile()).groups
+
+    async def is_welcome(self, person: Person, chat: Chat) -> bool:
+        """Whether someone who was let in earlier still is."""
+        if person.is_owner:
+            return True
+        if chat.is_private:
+            return await self.person(int(person.id)) is not None
+        return await self.serves(chat.id) and await self.member(int(person.id), "") is not None
 
     async def pairing_code(self) -> str:
         code = "".join(secrets.choice(_CODE_LETTERS) for _ in range(_CODE_LENGTH))

@@ -4,8 +4,8 @@ from shared.messages.base import Person
 from shared.standing import Standing
 
 GUARDIAN_IS_SILENT = (
-    "Guardian is not answering. I still talk, but background work and daily backups are off. "
-    "`metabot doctor` on the host says more."
+    "Guardian is not answering. I still talk, but reminders, background work and daily backups "
+    "are off. `metabot doctor` on the host says more."
 )
 
 

@@ -7,6 +7,7 @@ import structlog
 from services.gateway.channel import Channel, Channels, Undeliverable
 from services.gateway.turns.conversations import Conversations
 from shared.bus import REDIS_AWAY, Bus, Delivery, Transaction, TryLater
+from shared.clock import Clock
 from shared.messages.base import Attachment, Chat, Exchange
 from shared.messages.chat import Outgoing
 from shared.messages.soul import RecordExchange
@@ -19,12 +20,17 @@ _PARTS_SENT = "gateway:parts_sent"
 
 
 class Outbox:
-    def __init__(self, bus: Bus, channels: Channels, conversations: Conversations) -> None:
+    def __init__(
+        self, bus: Bus, clock: Clock, channels: Channels, conversations: Conversations
+    ) -> None:
+        self._clock = clock
         self._redis, self._channels, self._conversations = bus.redis, channels, conversations
         # Also kept here, so that a retry while Redis is away sends nothing again.
         self._parts_sent: dict[str, int] = {}
 
     async def on_outgoing(self, message: Outgoing, delivery: Delivery) -> None:
+        if message.late and self._clock.now() > message.late.after:
+            message = message.model_copy(update={"text": f"{message.text}\n\n{message.late.note}"})
         await self._report(message, delivery, await self._deliver(message, delivery))
         self._parts_sent.pop(delivery.id, None)
 

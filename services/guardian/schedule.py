@@ -8,17 +8,16 @@ import structlog
 from services.guardian.herald import Herald
 from services.guardian.rules.timing import Job
 from shared.bus import REDIS_AWAY, Delivery, Transaction
-from shared.messages.guardian import JobDue
+from shared.messages.guardian import JobDue, WantJobs
 from shared.messages.schedule import CancelJob, Once, SetJob, Task
 from shared.runtime import Runtime
 from shared.streams import SOUL_CHORES
-from shared.tickets import Ticket, new_id, ticket_key
+from shared.tickets import BACKGROUND_SHARE, Ticket, new_id, ticket_key
 
 log = structlog.get_logger()
 
 _LOOK_EVERY_SECONDS = 5
 _TASK_TIME = timedelta(hours=2)  # long enough to sit out a spell of RESTRICTED
-_BACKGROUND_SHARE = 0.2
 _FIRING_REMEMBERED = timedelta(days=3)
 
 
@@ -38,28 +37,37 @@ class Schedule:
         await self._herald.announce()
 
     async def run(self) -> None:
+        has_asked = False
         while True:
             with suppress(*REDIS_AWAY):
+                if not has_asked:
+                    await self._runtime.bus.publish(SOUL_CHORES, WantJobs())
+                    has_asked = True
                 await self._fire_what_is_due(await self._runtime.local_time())
             await self._runtime.clock.sleep(_LOOK_EVERY_SECONDS)
 
     async def _fire_what_is_due(self, local: datetime) -> None:
         for job in list(self._jobs.values()):
+            if not (due := job.due(local)):
+                continue
             standing, task = self._herald.standing(local), job.order.task
             # Plain jobs, such as backups, matter most when something is wrong.
-            may = standing.starts_background(exploring=task.exploring) if task else True
-            if may and not standing.parked and (due := job.due(local)):
-                await self._fire(job, *due)
+            if task and not standing.starts_background(exploring=task.exploring):
+                if task.waits or standing.draining:
+                    continue
+                task = None
+            if not standing.parked:
+                await self._fire(job.order, task, *due)
                 job.mark(due[0])
                 if isinstance(job.order.when, Once) and self._jobs.get(job.order.name) is job:
                     del self._jobs[job.order.name]
                 await self._herald.announce()
 
-    async def _fire(self, job: Job, occurrence: str, due: datetime) -> None:
+    async def _fire(self, order: SetJob, task: Task | None, occurrence: str, due: datetime) -> None:
         """Redis remembers the firing with the message itself, in case the records never do."""
-        bus, name, task = self._runtime.bus, job.order.name, job.order.task
+        bus, name = self._runtime.bus, order.name
         fired = f"guardian:fired:{name}:{occurrence}"
-        if await bus.redis.get(fired):
+        if not order.repeatable and await bus.redis.get(fired):
             return
         async with bus.transaction() as transaction:
             ticket = await self._open_ticket(task, transaction) if task else None
@@ -74,7 +82,7 @@ class Schedule:
             person=task.person,
             chat=task.chat,
             purpose=task.purpose,
-            cap_usd=profile.budget(self._runtime.settings) * _BACKGROUND_SHARE,
+            cap_usd=profile.budget(self._runtime.settings) * BACKGROUND_SHARE,
             deadline=self._runtime.clock.now() + _TASK_TIME,
             background=True,
             release=live.id if (live := self._herald.records.releases.live) else None,

@@ -5,13 +5,14 @@ from datetime import time, timedelta
 from services.soulstore.backups.handlers import Backups
 from services.soulstore.integrity import snapshots
 from services.soulstore.keeper import Keeper
+from services.soulstore.reminders.alarms import Alarms
 from services.soulstore.soul import Soul
 from services.soulstore.vault.vault import Unverified
 from services.soulstore.workload.days import close_days
 from services.soulstore.workload.vitals import record_heartbeat, set_mood
 from shared.bus import Delivery, Handler
-from shared.messages.guardian import JobDue, RecordHeartbeat, SetMood, SnapshotNow
-from shared.messages.schedule import Daily, Once, SetJob
+from shared.messages.guardian import JobDue, RecordHeartbeat, SetMood, SnapshotNow, WantJobs
+from shared.messages.schedule import REMINDER_JOB, Daily, Once, SetJob
 from shared.messages.soul import Done
 from shared.runtime import Runtime
 from shared.streams import SOUL_JOBS
@@ -20,13 +21,15 @@ _CLOSE_DAYS, _BACK_UP, _BACK_UP_AGAIN = "close days", "back up", "back up again"
 
 
 class Chores:
-    def __init__(self, runtime: Runtime, keeper: Keeper, backups: Backups) -> None:
-        self._runtime, self._keeper, self._backups = runtime, keeper, backups
+    def __init__(self, runtime: Runtime, keeper: Keeper, backups: Backups, alarms: Alarms) -> None:
+        self._runtime, self._keeper = runtime, keeper
+        self._backups, self._alarms = backups, alarms
         self.handlers: tuple[Handler, ...] = (
             self.on_heartbeat,
             self.on_mood,
             self.on_snapshot,
             self.on_job,
+            self.on_want_jobs,
         )
 
     async def start(self) -> None:
@@ -40,7 +43,10 @@ class Chores:
     async def on_heartbeat(self, beat: RecordHeartbeat, _: Delivery) -> None:
         await self._keeper.write(record_heartbeat, beat)
         await self._keeper.publish()
-        await self._set_daily_jobs()  # again, in case guardian has lost its records
+
+    async def on_want_jobs(self, _request: WantJobs, _: Delivery) -> None:
+        await self._set_daily_jobs()
+        await self._alarms.update(afresh=True)
 
     async def on_mood(self, command: SetMood, _: Delivery) -> None:
         await self._keeper.write(set_mood, command)
@@ -49,7 +55,9 @@ class Chores:
         return await self._keeper.write(_take_snapshot, command.trigger)
 
     async def on_job(self, job: JobDue, _: Delivery) -> None:
-        if job.name == _CLOSE_DAYS:
+        if job.name.startswith(REMINDER_JOB):
+            await self._alarms.ring(job)
+        elif job.name == _CLOSE_DAYS:
             await self._keeper.write(close_days, (await self._runtime.local_time()).date())
         elif job.name in (_BACK_UP, _BACK_UP_AGAIN) and not await self._backups.see_to_it():
             await self._back_up_in(timedelta(hours=1))

@@ -3,7 +3,7 @@
 import asyncio
 import contextvars
 import sqlite3
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Concatenate, ParamSpec, TypeVar
@@ -37,6 +37,7 @@ class Keeper:
         self._published: dict[str, str] = {}
         self._publishing = asyncio.Lock()
         self._trouble: dict[object, str] = {}  # by the kind of work that met it
+        self.listeners: list[Callable[[], Awaitable[None]]] = []  # for when anything may differ
 
     def close(self) -> None:
         self._thread.shutdown()
@@ -90,6 +91,8 @@ class Keeper:
                 if self._published.get(key) != view:
                     await self._runtime.bus.redis.set(key, view)
                     self._published[key] = view
+        for listener in self.listeners:
+            await listener()
 
 
 def _why(error: Exception) -> str:

@@ -1,10 +1,11 @@
 """Settings made in chat."""
 
 from services.soulstore.memory.moving import move_group
+from services.soulstore.reminders import book
 from services.soulstore.soul import Soul
-from shared.messages.soul import MoveGroup, Pair, PinTier, SetAccess, SetBudget, SetGroup
+from shared.messages.soul import MoveGroup, Pair, PinTier, SetAccess, SetBudget, SetGroup, SetZone
 
-ProfileChange = Pair | SetAccess | SetGroup | MoveGroup | PinTier | SetBudget
+ProfileChange = Pair | SetAccess | SetGroup | MoveGroup | PinTier | SetBudget | SetZone
 
 
 def change_profile(soul: Soul, command: ProfileChange) -> None:
@@ -21,6 +22,7 @@ def change_profile(soul: Soul, command: ProfileChange) -> None:
             _set_groups(soul, groups, profile.titles | {group: title})
         case MoveGroup(old=old, new=new) if old in profile.groups:
             move_group(soul, old, new)
+            book.move_group(soul, old, new)
             titles = profile.titles | {new: profile.titles.get(old, "")}
             _set_groups(soul, profile.groups - {old} | {new}, titles)
         case PinTier(person=person, tier=tier):
@@ -28,6 +30,11 @@ def change_profile(soul: Soul, command: ProfileChange) -> None:
             soul.change_profile("pin", "gateway", pins=pins)
         case SetBudget(usd=usd):
             soul.change_profile("budget", "gateway", daily_budget_usd=usd)
+        case SetZone(person=person, zone=zone) if person.is_owner or person.is_host:
+            soul.change_profile("zone", "gateway", timezone=zone)
+        case SetZone(person=person, zone=zone):
+            zones = profile.guest_zones | {person.id: zone}
+            soul.change_profile("zone", "gateway", guest_zones=zones)
 
 
 def _set_groups(soul: Soul, groups: frozenset[int], titles: dict[int, str]) -> None:

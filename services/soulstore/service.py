@@ -10,6 +10,9 @@ from services.soulstore.keeper import Keeper
 from services.soulstore.memory.handlers import Memory
 from services.soulstore.narrative import record_evolution
 from services.soulstore.profile_changes import ProfileChange, change_profile
+from services.soulstore.reminders.alarms import Alarms
+from services.soulstore.reminders.handlers import Reminders
+from services.soulstore.skills.handlers import Skills
 from shared.bus import Delivery
 from shared.messages.evolution import RecordEvolution
 from shared.messages.soul import Done
@@ -23,6 +26,10 @@ async def running(runtime: Runtime) -> AsyncIterator[None]:
         runtime.checks.append(keeper.problem)
         await keeper.open()
         memory = Memory(runtime, keeper)
+        skills = Skills(runtime, keeper)
+        alarms = Alarms(runtime, keeper)
+        reminders = Reminders(runtime, keeper, alarms)
+        keeper.listeners.append(alarms.update)
         integrity, backups = Integrity(runtime, keeper), Backups(runtime, keeper)
 
         async def on_profile_change(command: ProfileChange, _: Delivery) -> Done:
@@ -34,9 +41,9 @@ async def running(runtime: Runtime) -> AsyncIterator[None]:
             await keeper.write(record_evolution, report)
 
         commands = (on_profile_change, *memory.commands, *integrity.commands, *backups.commands)
-        runtime.bus.subscribe(SOUL_COMMANDS, *commands)
-        runtime.bus.subscribe(SOUL_REQUESTS, *memory.requests)
-        chores = Chores(runtime, keeper, backups)
+        runtime.bus.subscribe(SOUL_COMMANDS, *commands, *skills.commands, *reminders.commands)
+        runtime.bus.subscribe(SOUL_REQUESTS, *memory.requests, skills.on_read, reminders.on_request)
+        chores = Chores(runtime, keeper, backups, alarms)
         runtime.bus.subscribe(SOUL_CHORES, *chores.handlers)
         runtime.bus.subscribe(SOUL_EVOLUTIONS, chores.on_snapshot, on_evolution)
         await chores.start()

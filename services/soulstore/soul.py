@@ -51,6 +51,10 @@ class Soul:
     def profile(self) -> Profile:
         return self.document(files.SETTINGS, Profile)
 
+    def last_profile(self) -> Profile:
+        """For reading, even while the file cannot be had."""
+        return self.view(files.SETTINGS, lambda c: files.parse(Profile, c), Profile())
+
     def change_profile(self, action: str, by: str, **changes: Any) -> None:
         before = self.profile()
         if (after := before.model_copy(update=changes)) != before:

@@ -1,6 +1,8 @@
 """Between gateway and its two channels, Telegram and the terminal."""
 
-from shared.messages.base import Attachment, Button, Exchange, InChat, Message, Text
+from datetime import datetime
+
+from shared.messages.base import Attachment, Button, Exchange, InChat, Message, Text, Value
 
 
 class TelegramUpdate(InChat):
@@ -36,6 +38,13 @@ class Shown(Message):
         return "terminal"
 
 
+class Late(Value):
+    """A note that a message gets if it is not on its way by then."""
+
+    after: datetime
+    note: str
+
+
 class Outgoing(InChat):
     """A message that gateway has decided to send."""
 
@@ -47,4 +56,5 @@ class Outgoing(InChat):
     board: str | None = None  # it takes the place of the last message of this board
     reply_to: int | None = None  # the message that asked, in a group
     draft: int | None = None  # in a group it takes this one's place; without text it removes it
+    late: Late | None = None
     record: Exchange | None = None  # once delivered, it goes to the soul and ends its turn

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from shared.messages.base import Attachment, Message, Value
+from shared.messages.schedule import REMINDER_JOB
 from shared.releases import Instance
 
 Amount = Annotated[float, Field(ge=0, le=1e10)]
@@ -112,3 +113,12 @@ class JobDue(FromGuardian):
     name: str
     due: datetime  # earlier than now if the bot was down or the job had to wait
     ticket: str | None = None
+
+    @property
+    def lane(self) -> str:
+        """A reminder does not wait behind a backup."""
+        return self.name if self.name.startswith(REMINDER_JOB) else super().lane
+
+
+class WantJobs(FromGuardian):
+    """Guardian has started, perhaps without its records."""

@@ -76,7 +76,9 @@ class Forgettable(Value):
     selection: Selection
     facts: int = 0
     turns: int = 0
+    reminders: int = 0
     samples: tuple[str, ...] = ()
+    skills: tuple[str, ...] = ()  # that hold the words too, and are not erased
     refusal: str | None = None
 
 

@@ -2,6 +2,7 @@
 
 from shared.messages.base import Text
 from shared.messages.turns import ForTicket
+from shared.timing import Timing
 
 
 class Proposal(ForTicket):
@@ -16,4 +17,18 @@ class ProposeGoal(Proposal):
     goal: Text
 
 
-KINDS: tuple[type[Proposal], ...] = (ProposeGoal,)
+class ProposeSkill(Proposal):
+    text: Text  # of its SKILL.md
+    replace: bool = False
+
+
+class ProposeRoutine(Proposal):
+    text: Text  # the prompt
+    timing: Timing
+
+
+KINDS: tuple[type[Proposal], ...] = (
+    ProposeGoal,
+    ProposeRoutine,
+    ProposeSkill,
+)

@@ -7,6 +7,8 @@ from pydantic import AwareDatetime, Field
 
 from shared.messages.base import Chat, Message, Person, Value
 
+REMINDER_JOB = "reminder:"  # and its id
+
 
 class Once(Value):
     kind: Literal["once"] = "once"
@@ -19,12 +21,13 @@ class Daily(Value):
 
 
 class Task(Value):
-    """Work for the model. It gets a background ticket, and waits while none may be opened."""
+    """Work for the model. It gets a background ticket, if one may be opened."""
 
     purpose: str
     person: Person
     chat: Chat
     exploring: bool = False
+    waits: bool = True  # for a ticket; otherwise it is due on time, without one
 
 
 class _AboutJob(Message):
@@ -38,6 +41,7 @@ class _AboutJob(Message):
 class SetJob(_AboutJob):
     when: Annotated[Once | Daily, Field(discriminator="kind")]
     task: Task | None = None
+    repeatable: bool = False  # it fires each time that it is set: its service drops the repeats
 
 
 class CancelJob(_AboutJob):

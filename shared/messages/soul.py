@@ -2,6 +2,7 @@
 
 from datetime import datetime
 from typing import Literal
+from zoneinfo import ZoneInfo
 
 from pydantic import Field
 
@@ -73,6 +74,11 @@ class PinTier(SoulCommand):
 
 class SetBudget(SoulCommand):
     usd: float
+
+
+class SetZone(SoulCommand):
+    person: Person
+    zone: ZoneInfo
 
 
 class SoulQuery(Message):

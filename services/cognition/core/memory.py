@@ -32,5 +32,5 @@ class Memory:
             context, remembers = Context(character=character), False
         self._patience = None if remembers else _SECONDS_WHILE_DOWN
         self._last_seen = context.character
-        now, in_group = await self._runtime.local_time(), not ticket.chat.is_private
+        now, in_group = await self._runtime.local_time(ticket.person), not ticket.chat.is_private
         return Weaver(context, ticket.person, now, remembers, in_group=in_group)

@@ -7,6 +7,9 @@ from services.cognition.core.mcp_kits import mcp_kit
 from services.cognition.core.memory_tools import RECALL, REMEMBER
 from services.cognition.core.plugin_tools import in_the_sandbox
 from services.cognition.core.proposals import PROPOSE_EVOLUTION, growth_kit
+from services.cognition.core.reminder_tools import REMINDERS
+from services.cognition.core.skill_tools import PROPOSE_SKILL, SKILL
+from services.cognition.core.workspace_tools import WORKSPACE_TOOLS
 from shared import built_in
 from shared.catalog import CatalogWatch
 from shared.key_watch import KeyWatch
@@ -38,10 +41,16 @@ class Permissions:
 
     def _built_in(self, ticket: Ticket, context: Context) -> Iterator[Tool]:
         yield from (REMEMBER, RECALL)
+        if not ticket.background:
+            yield REMINDERS
+        if self._plugins.runs_jobs:
+            yield from WORKSPACE_TOOLS
+        if context.skills:
+            yield SKILL
 
     def _kits(self, ticket: Ticket) -> Iterator[Kit]:
         if ticket.is_owners_own and not ticket.background:
-            yield growth_kit(PROPOSE_EVOLUTION)
+            yield growth_kit(PROPOSE_SKILL, PROPOSE_EVOLUTION)
         if ticket.is_owners_own:
             yield from map(mcp_kit, self._mcp.last_seen.servers)
 

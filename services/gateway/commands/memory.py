@@ -66,11 +66,14 @@ async def forget(call: Call) -> Reply | str:
     found = await call.ask_soul(query, memory.Forgettable)
     held = await workspace.list_files(call, _scope(call)) if words is None else None
     has_files = held is not None and not held.is_empty
+    hints = [f"That is in a skill, which stays until: /skills remove {s}" for s in found.skills]
     if found.refusal or not (found.selection.ids or has_files):
-        return found.refusal or "I hold nothing like that."
+        return found.refusal or "\n".join(hints) or "I hold nothing like that."
     amount = f"{_count(found.facts, 'fact')} and {_count(found.turns, 'exchange')}"
+    amount = f"{_count(found.reminders, 'reminder')}, {amount}" if found.reminders else amount
     amount += ", and all files in the workspace," * has_files
-    question = "\n".join([f"Erase {amount} for good?", *(f"• {line}" for line in found.samples)])
+    samples = (f"• {line}" for line in found.samples)
+    question = "\n".join([f"Erase {amount} for good?", *samples, *hints])
     doomed = _ToErase(**dict(found.selection), and_workspace=words is None)
     return await confirmation.ask(call, question, "Erase", ERASE, doomed)
 
@@ -87,13 +90,13 @@ async def _erase_from_soul(call: Call, selection: memory.Selection) -> str:
     erased = await call.ask_soul(memory.Erase(selection=selection), memory.Erased, _ERASE_SECONDS)
     if erased.refusal:
         return erased.refusal
+    if not call.chat.is_private:
+        return "Erased. This chat's history and my backups are out of my reach."
     backups = (
         f"These backups still hold it: {', '.join(erased.backups)}."
         if erased.backups
         else "None of my backups holds it."
     )
-    if not call.chat.is_private:
-        return "Erased. This chat's history and my backups are out of my reach."
     original = ", the files in my soul's original/ folder" * erased.spared_original
     return f"Erased. {backups} This chat's history{original} and other copies are out of my reach."
 

@@ -4,17 +4,21 @@ import hashlib
 from collections import Counter
 from datetime import timedelta
 
-from services.gateway.commands import confirmation, evolution
+from services.gateway.commands import confirmation, evolution, reminders, skills
 from services.gateway.commands.command import Call, Command, Desk, Reply
 from services.gateway.commands.offers import Offer, Unfit
 from shared.bus import Delivery
 from shared.messages.base import Button, Chat, Person
 from shared.messages.chat import Outgoing
-from shared.messages.proposals import Proposal, ProposeGoal
+from shared.messages.proposals import Proposal, ProposeGoal, ProposeRoutine, ProposeSkill
 from shared.messages.soul import Done
 from shared.streams import OUTBOX
 
-OFFERS: dict[type[Proposal], Offer] = {ProposeGoal: evolution.OFFER}
+OFFERS: dict[type[Proposal], Offer] = {
+    ProposeGoal: evolution.OFFER,
+    ProposeRoutine: reminders.OFFER,
+    ProposeSkill: skills.OFFER,
+}
 
 _AGREE, _DECLINE = "agree", "decline"
 _OPEN_FOR = timedelta(days=2)

@@ -14,6 +14,7 @@ from services.soulstore.backups.drafts import DRAFT, drafted
 from services.soulstore.backups.manifest import SOUL
 from services.soulstore.backups.packing import Survey, pack
 from services.soulstore.backups.shell import Shell
+from services.soulstore.reminders.book import REMINDERS
 from shared.soul_format.layout import LEDGER
 from shared.soul_format.seals import is_log
 
@@ -67,7 +68,8 @@ def _may_hold(path: Path, ids: set[bytes]) -> bool:
     try:
         with ZipFile(path) as archive:
             for name in archive.namelist():
-                if is_log(name) and not name.startswith(f"{SOUL}/{LEDGER}/"):
+                has_records = is_log(name) or name == f"{SOUL}/{REMINDERS}"
+                if has_records and not name.startswith(f"{SOUL}/{LEDGER}/"):
                     with archive.open(name) as log:
                         while lines := b"".join(log.readlines(2**20)):
                             if not ids.isdisjoint(_ID.findall(lines)):

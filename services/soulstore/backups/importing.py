@@ -12,6 +12,7 @@ from services.soulstore.backups.parcel import Arrival
 from services.soulstore.birth import first_files
 from services.soulstore.integrity.set_aside import set_aside
 from services.soulstore.integrity.validity import problem_with
+from services.soulstore.reminders.book import REMINDERS, caught_up
 from services.soulstore.soul import Soul
 from services.soulstore.vault.vault import Unverified
 from shared.profile import Profile
@@ -66,6 +67,8 @@ def _completed(soul: Soul, brought: dict[str, bytes]) -> dict[str, bytes]:
     if here.owner_id not in (None, profile.owner_id):
         paired = profile.model_copy(update={"owner_id": here.owner_id})
         contents[files.SETTINGS] = files.as_file(paired)
+    if REMINDERS in contents:
+        contents[REMINDERS] = caught_up(soul, contents[REMINDERS])
     return contents
 
 

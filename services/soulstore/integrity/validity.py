@@ -8,6 +8,8 @@ from services.soulstore import documents as files
 from services.soulstore.integrity import genesis
 from services.soulstore.integrity.set_aside import set_aside
 from services.soulstore.memory.records import RECORD, is_conversation_log
+from services.soulstore.reminders.book import REMINDERS, Book
+from services.soulstore.skills.package import card_of, skill_described_by
 from services.soulstore.soul import Soul
 from shared.profile import Profile
 from shared.soul_format.layout import CORE
@@ -22,6 +24,7 @@ _KINDS: dict[str, type[BaseModel]] = {
     files.VITALS: files.Vitals,
     files.MILESTONES: files.Milestones,
     files.SETTINGS: Profile,
+    REMINDERS: Book,
 }
 
 
@@ -73,6 +76,11 @@ def objection(soul: Soul, name: str, content: bytes) -> str | None:
         return f"{name}: only /genesis writes the seal"
     if name == files.GENESIS and genesis.breaks_seal(soul, content):
         return f"{name}: {genesis.SEALED}"
+    if content and skill_described_by(name):
+        try:
+            card_of(content)
+        except ValueError as error:
+            return str(error)
     return problem_with(name, content)
 
 

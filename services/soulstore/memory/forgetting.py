@@ -10,9 +10,13 @@ from services.soulstore.documents import as_line
 from services.soulstore.memory import facts
 from services.soulstore.memory.records import FOLDER, ErasedRecord
 from services.soulstore.memory.selecting import holds_all, messages_with
+from services.soulstore.reminders import book
+from services.soulstore.skills.reading import holding
 from services.soulstore.soul import Soul
 from shared.files import replace_file
+from shared.messages.base import OWNER
 from shared.messages.memory import FindToForget, Forgettable, Selection
+from shared.messages.reminders import Reminder
 from shared.soul_format.layout import SET_ASIDE, names_in
 from shared.tokens import clip
 
@@ -38,21 +42,32 @@ def find(soul: Soul, query: FindToForget) -> Forgettable:
     numbers = {each.record.number for each in matched}
     said_there = set() if is_one_fact else turns
     doomed = [e.record for e in known if e.record.number in numbers or e.record.turn in said_there]
-    samples = [each.text for each in doomed[-_SAMPLES:]] + [
-        text for _, text in messages[-_SAMPLES:]
+    reminders = [] if is_one_fact else _reminders(soul, query)
+    samples = [
+        *(each.text for each in reminders[-_SAMPLES:]),
+        *(each.text for each in doomed[-_SAMPLES:]),
+        *(text for _, text in messages[-_SAMPLES:]),
     ]
+    ids = (*turns, *(each.id for each in doomed), *(each.id for each in reminders))
     return Forgettable(
-        selection=Selection(scope=query.scope, ids=(*turns, *(each.id for each in doomed))),
+        selection=Selection(scope=query.scope, ids=ids),
         facts=len(doomed),
         turns=len(turns),
+        reminders=len(reminders),
         samples=tuple(clip(" ".join(text.split()), 25) for text in samples),
+        skills=holding(soul, words) if words and query.scope == OWNER and not is_one_fact else (),
     )
+
+
+def _reminders(soul: Soul, query: FindToForget) -> list[Reminder]:
+    theirs = (each for each in book.held(soul) if each.scope == query.scope and each.text)
+    return [each for each in theirs if query.words is None or holds_all(each.text, query.words)]
 
 
 def obstacle(soul: Soul) -> str | None:
     """A disputed file is not ours to rewrite, and would keep what was to be forgotten."""
-    soul.vault.check(filter(_is_memory, {*soul.vault.seals, *names_in(soul.vault.root)}))
-    if disputed := [name for name in soul.vault.ledger.disputes if _is_memory(name)]:
+    soul.vault.check(filter(_holds_words, {*soul.vault.seals, *names_in(soul.vault.root)}))
+    if disputed := [name for name in soul.vault.ledger.disputes if _holds_words(name)]:
         return (
             f"Nothing was erased: {disputed[0]} was changed from outside, "
             "and my owner has to accept or restore it first."
@@ -72,6 +87,7 @@ def traces(soul: Soul, selection: Selection) -> set[str]:
 def erase(soul: Soul, selection: Selection) -> None:
     messages: set[tuple[str, int]] = set()
     ids, rewritten = set(selection.ids), {}
+    book.erase(soul, ids, _copies_set_aside(soul))
     for name in _logs(soul):
         lines = list(soul.vault.lines(name))
         if doomed := dict(_doomed(lines, selection, messages)):
@@ -131,6 +147,10 @@ def _texts(value: Any) -> Iterator[str]:
 def _is_memory(name: str) -> bool:
     """An editor's backup of one counts too."""
     return name.startswith((facts.FACTS, f"{FOLDER}/"))
+
+
+def _holds_words(name: str) -> bool:
+    return _is_memory(name) or name.startswith(book.REMINDERS)
 
 
 def _logs(soul: Soul) -> list[str]:

@@ -1,0 +1,1 @@
+"""Reminders and routines: kept in the soul, and set on guardian's schedule."""
