@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from services.gateway.access import Access
 from services.gateway.events import Sender
+from services.gateway.media.downloads import Fetch
 from services.gateway.turns.turns import Turns
 from shared.bus import Delivery
 from shared.catalog import CatalogWatch
@@ -23,6 +24,7 @@ class Desk:
     access: Access
     turns: Turns
     plugins: CatalogWatch
+    fetch: Fetch | None  # a file from Telegram
 
 
 @dataclass(frozen=True)
