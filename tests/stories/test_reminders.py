@@ -7,7 +7,7 @@ import pytest
 from services.soulstore.backups.importing import move_in
 from services.soulstore.backups.parcel import Arrival
 from services.soulstore.custody import open_soul
-from services.soulstore.reminders import agenda
+from services.soulstore.reminders import agenda, book
 from shared.messages.proposals import ProposeRoutine
 from shared.messages.reminders import Agenda, SetReminder
 from shared.messages.soul import Done
@@ -257,3 +257,31 @@ async def test_there_is_a_limit_a_long_list_has_pages_and_an_outage_makes_it_lat
     await go_to(bot, utc(12, 13, 30))
     await bot.deployment.start("gateway")
     assert "Late: this was due Fri 12 Mar 2027 at 13:00" in await bot.hears("Reminder: Thing 1")
+
+
+@pytest.mark.soak
+async def test_a_turn_run_twice_sets_one_and_a_full_disk_rings_it_once(bot, monkeypatch):
+    call = Call("reminders", {"action": "set", "text": "Tea", "in_minutes": 60})
+    bot.claude.script(call, Fail(401), call, Say("As you wish."))
+    bot.telegram.say(OWNER, "?See to it")
+    await bot.hears("refuses my key")
+    bot.clock.advance(31)
+    await bot.hears("As you wish.")
+    await bot.idle()
+    assert sum(text.startswith("Set a reminder") for text in bot.texts()) == 1
+
+    tries = []
+
+    def full(*_):
+        tries.append(1)
+        raise OSError("No space left on device")
+
+    monkeypatch.setattr(book, "put", full)
+    bot.clock.set(utc(12, 13, 1))
+    await until(lambda: len(tries) > 2)
+    await bot.hears("Reminder: Tea")
+    monkeypatch.undo()
+    await bot.hears("I can write to my soul again")
+    await bot.idle()
+    assert bot.texts().count("Reminder: Tea") == 1
+    assert "No reminders" in await bot.ask("/reminders")
