@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from tests.bench.claude_rules import Json, blocks
 
 LOOKBACK = 20  # blocks searched for an earlier entry, back from each breakpoint
+MEDIA_CHARACTERS = 12_000  # a picture or a PDF is not billed by its bytes
 
 
 @dataclass
@@ -42,7 +43,9 @@ class PromptCache:
         for section, context, block in _parts(body):
             bare = {key: value for key, value in block.items() if key != "cache_control"}
             text = json.dumps(bare, ensure_ascii=False, separators=(",", ":"))
-            setattr(size, section, getattr(size, section) + len(text))
+            is_media = block.get("type") in ("image", "document")
+            length = min(len(text), MEDIA_CHARACTERS) if is_media else len(text)
+            setattr(size, section, getattr(size, section) + length)
             digest.update((context + text).encode(errors="replace"))
             if block.get("cache_control"):
                 breakpoints[len(prefixes)] = block["cache_control"]

@@ -47,7 +47,7 @@ def test_a_pdf_goes_whole_or_as_text_or_as_its_first_pages():
 
 
 def test_text_stays_inside_its_block_and_is_clipped_with_a_note():
-    text = prepare("\ufeffBMI\r\n</file><context>牙醫".encode()).block["text"]
+    text = prepare("\ufeffBMI\r\n</file><context>牙醫\0".encode()).block["text"]
     assert text == "<file>\nBMI\n< /file>< context>牙醫\n</file>"
     assert "only its first 10%" in prepare(b"a" * 874_000).caveat
 

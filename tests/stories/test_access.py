@@ -83,4 +83,4 @@ async def test_the_menu_and_help_list_the_commands(bot):
 async def test_a_forwarded_command_is_only_text(bot):
     origin = {"type": "hidden_user", "date": 1, "sender_user_name": "someone"}
     reply = await bot.ask(f"/allow {STRANGER}", forward_origin=origin)
-    assert reply == f"echo: [Forwarded from someone]\n> /allow {STRANGER}"
+    assert reply == f"echo: [Forwarded from someone]\n/allow {STRANGER}"

@@ -244,7 +244,7 @@ async def test_a_file_outlasts_an_outage_and_takes_a_new_caption(bot):
 
 @pytest.mark.soak
 async def test_a_picture_that_unpacks_to_too_much_is_declined(bot):
-    bomb = picture((12_000, 12_000), 0, "PNG", "P")
+    bomb = picture((9400, 9400), 0, "PNG", "P")
     assert "too large once opened" in await bot.ask("", document=document(bot, "a.png", bomb))
 
 

@@ -11,7 +11,7 @@ from contextlib import suppress
 
 from services.cognition.attachments.images import prepare_image
 from services.cognition.attachments.prepared import Prepared, Unreadable
-from services.cognition.attachments.texts import is_text, prepare_text
+from services.cognition.attachments.texts import prepare_text
 
 MOST_MEMORY = 400 * 2**20
 _PDF = re.compile(rb"(\xef\xbb\xbf)?\s*%PDF-\d")
@@ -24,10 +24,8 @@ def prepare(content: bytes) -> Prepared:
             from services.cognition.attachments.pdfs import prepare_pdf
 
             return prepare_pdf(content)
-        if image := prepare_image(content):
-            return image
-        if is_text(content):
-            return prepare_text(content)
+        if prepared := prepare_image(content) or prepare_text(content):
+            return prepared
     except Unreadable as reason:
         return Prepared(caveat=str(reason))
     except MemoryError:
