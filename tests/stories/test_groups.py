@@ -170,7 +170,7 @@ async def test_nothing_private_reaches_a_group_and_its_own_memory_follows_it(bot
 
 
 async def test_a_turn_is_one_persons_and_its_answer_grows_in_one_message(bot):
-    group, held = await Group(bot).allowed(), asyncio.Event()
+    group, held = await Group(bot, forum=True).allowed(), asyncio.Event()
     asked = await group.half_answer(GUEST, held)
     first = group.say(OWNER, f"{ASK}alpha")
     second = group.say(STRANGER, f"{ASK}beta")
@@ -183,6 +183,8 @@ async def test_a_turn_is_one_persons_and_its_answer_grows_in_one_message(bot):
     bot.telegram.flood(group.id, 30)
     held.set()
     await until(lambda: any(call.error for call in bot.telegram.calls))
+    group.say(GUEST, "/start", thread=bot.telegram.topic(group.id))
+    await until(lambda: bot.deployment.admin.xlen("outbox") == 2)
     assert await bot.ask("/start")
     assert sum(bool(call.error) for call in bot.telegram.calls) == 1
     bot.clock.advance(30)
