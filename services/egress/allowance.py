@@ -75,7 +75,8 @@ def decide(
     if need.ordinary_usd > turn.left:
         return Refusal.TURN_CAP
     max_tokens = need.affordable_tokens(min(day.left, turn.left, share.left))
-    worst = need.worst_usd(max_tokens)
+    # A PDF's worst case is a whole context window, which would keep every other chat waiting.
+    worst = min(need.worst_usd(max_tokens), turn.left)
     if not turn.has_room_for(worst) or not share.has_room_for(worst):
         return Wait(holds_the_queue=False)
     if not day.has_room_for(worst) or (queued and worst > SMALL_USD):

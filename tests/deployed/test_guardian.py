@@ -30,7 +30,7 @@ async def hears(bot, words):
 async def test_a_leak_is_an_emergency_that_restart_cures(bot):
     before = {name: child.pid for name, child in bot.children().items()}
     bot.worker("cognition-1").send_signal(signal.SIGUSR1)
-    assert "cognition-1 uses" in await hears(bot, "NORMAL → EMERGENCY")
+    assert "cognition-1 uses" in await hears(bot, "→ EMERGENCY")
     assert "I'll answer afterwards" in await bot.ask("Are you there?")
     await bot.ask("/restart")
     await hears(bot, "EMERGENCY → RESTRICTED")

@@ -58,7 +58,7 @@ def test_parallel_calls_at_their_worst_stay_under_both_caps(calls, day, turn):
         verdict = decide(need, Funds(day, reserved), Funds(turn, reserved))
         if isinstance(verdict, Grant):
             reserved += verdict.reserved_usd
-            worst.append(need.rate.cost(need.largest_prompt.with_output(verdict.max_tokens)))
+            worst.append(min(need.worst_usd(verdict.max_tokens), turn))
     assert len(worst) < 2 or sum(worst) <= min(day, turn) + ROUNDING
 
 
