@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from tests.bench.claude import API_KEY, Say
+from tests.bench.claude import API_KEY, Call, Say
 from tests.bench.telegram import TOKEN
 from tests.bench.waiting import until
 from tests.deployed.commands import OWNER
@@ -145,3 +145,28 @@ async def test_chat_starts_a_bot_for_as_long_as_it_lasts(bot):
 
     await bot.metabot("chat", typed="? and flamingos\n")
     assert ANSWER in bot.claude.answers[-1].text
+
+
+@pytest.mark.soak
+async def test_a_command_outlives_its_worker_and_runs_once(bot):
+    async def has_a_shell():
+        await bot.ask("? Are you ready")
+        return "shell" in [tool["name"] for tool in bot.claude.answers[-1].body["tools"]]
+
+    await bot.start()
+    await until(has_a_shell, PATIENCE)  # a worker hears of the sandbox within seconds
+    asked = len(bot.claude.answers)
+    log = bot.home.sandbox / "workspaces/owner/log"
+    command = Call("shell", {"command": "echo once >>log; until [ -e go ]; do sleep 0.1; done"})
+    bot.claude.script(command, command, Say("Logged."))
+    bot.telegram.say(OWNER, "? Log it")
+    await until(log.exists, PATIENCE)
+    bot.worker("cognition-1").kill()
+    await until(lambda: len(bot.claude.answers) == asked + 2, PATIENCE)
+    log.with_name("go").touch()
+    assert await until(lambda: bot.telegram.texts(OWNER)[asked:], PATIENCE) == ["Logged."]
+    assert log.read_text() == "once\n"
+
+    bot.claude.script(Call("send_file", {"path": "log"}), Say("There."))
+    chat = await bot.metabot("chat", typed="? Give me the log\n")
+    assert f"The file is at {log}\nThere." in chat.out
