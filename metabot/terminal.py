@@ -35,8 +35,19 @@ class Screen:
     def __init__(self) -> None:
         self.console = Console(highlight=False)
         self.settled = asyncio.Event()
-        self.buttons: tuple[Button, ...] = ()
+        self._asides: list[tuple[Button, ...]] = []
+        self._latest: tuple[Button, ...] = ()
         self._live: Live | None = None
+
+    @property
+    def buttons(self) -> tuple[Button, ...]:
+        return tuple(button for row in (*self._asides, self._latest) for button in row)
+
+    def press(self, line: str) -> str | None:
+        """The action that the line chooses. The other questions stay open only if it does."""
+        chosen = {str(n): button for n, button in enumerate(self.buttons, 1)}.get(line)
+        self._asides = [row for row in self._asides if chosen and chosen not in row]
+        return chosen.action if chosen else None
 
     async def on_shown(self, shown: Shown, _: Delivery) -> None:
         text = _CONTROL.sub("", shown.text)
@@ -48,8 +59,11 @@ class Screen:
             print(text, flush=True)
         else:
             self.console.print(_rendered(text) if shown.markdown else Text(text), "")
-        if shown.buttons or shown.settles:  # they outlast a diff, and what comes unasked
-            self.buttons = shown.buttons
+        if shown.aside:
+            self._asides.append(shown.buttons)
+            self._latest = ()
+        elif shown.buttons or shown.settles:  # they outlast a diff, and what comes unasked
+            self._latest = shown.buttons
         for number, button in enumerate(self.buttons, 1):
             self.console.print(Text(f"Type {number}: {button.label}", style="bold"))
         if shown.settles:
@@ -103,9 +117,8 @@ async def chat(settings: Settings) -> None:
 async def _exchange(bus: Bus, screen: Screen, line: str) -> None:
     """Send a line and wait for its answer. Ctrl-C stops the answer; a second one leaves."""
     loop, interrupted = asyncio.get_running_loop(), asyncio.Event()
-    actions = {str(number): button.action for number, button in enumerate(screen.buttons, 1)}
     screen.settled.clear()
-    await _send(bus, line, actions.get(line))
+    await _send(bus, line, screen.press(line))
     loop.add_signal_handler(signal.SIGINT, interrupted.set)
     try:
         async with side_task(screen.settled.wait()) as done, side_task(interrupted.wait()) as stop:

@@ -50,6 +50,10 @@ class Ticket(Value):
         return self.person.is_owner and self.chat.is_private
 
     @property
+    def journal_key(self) -> str:
+        return JOURNAL_KEYS.replace("*", self.occasion or self.id)
+
+    @property
     def worker(self) -> str:
         """As the soul's ledger names it."""
         return f"cognition@{self.release or 'stock'}"

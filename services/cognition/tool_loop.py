@@ -71,6 +71,8 @@ class ToolLoop:
             if failure.obstacle is not Obstacle.TOO_LONG or prompt.shortened() == prompt:
                 raise
         self._steps, self._written = [], ""  # their thinking was bound to the longer prompt
+        self._blocks = []
+        self._toolbox.start_over()
         return await self._call(prompt.shortened(), may_use_tools)
 
     async def _use_tools(self, reply: Reply) -> None:

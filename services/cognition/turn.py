@@ -67,6 +67,8 @@ class Turn:
             decision = self._route()
             is_light = isinstance(decision, Route) and decision.tier is Tier.LIGHT
             async with side_task(self._weaver(memory, "" if is_light else self._text)) as weaver:
+                if not is_light:
+                    await self._permissions.wait_for_sandbox()
                 if not is_light and (files or self._order.looks_back):
                     files = files or await reader.fetch(self._ticket)
                     self._bundle = await holding.enter_async_context(
@@ -82,7 +84,10 @@ class Turn:
     def _route(self) -> Route | Undecided:
         """By the person's own words, and not by what they quote."""
         texts = [said.words or ("" if said.files else said.text) for said in self._said]
-        decision = route(texts, pinned=self._order.pinned, previous=self._order.previous)
+        order = self._order
+        decision = route(
+            texts, pinned=order.pinned, previous=order.previous, was_asked=order.was_asked
+        )
         if not any(said.files for said in self._said):
             return decision
         if isinstance(decision, Undecided):
@@ -122,7 +127,8 @@ class Turn:
         tier, ticket = chosen.tier, self._ticket
         log.info("routed", tier=str(tier), because=chosen.reason)
         toolbox = self._permissions.toolbox(ticket, tier, weaver.context)
-        toolbox.show_activity, toolbox.after_act = self._progress.show_activity, self._journal.note
+        toolbox.show_activity = self._progress.show_activity
+        self._journal.follow(toolbox)
         self._loop = ToolLoop(self._model, tier, toolbox, self._progress.show)
         try:
             result = await self._loop.run(self._prompt(tier, weaver))

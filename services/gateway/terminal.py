@@ -24,12 +24,14 @@ class TerminalChannel:
         self._bus = bus
 
     async def prepare(self, message: Outgoing) -> Sequence[Send]:
+        is_last = bool(message.record.said) if message.record else not message.board
         shown = Shown(
             text=message.text,
             markdown=message.markdown,
             draft=bool(message.board),
             buttons=message.buttons,
-            settles=bool(message.record.said) if message.record else not message.board,
+            settles=is_last and not message.aside,
+            aside=message.aside,
         )
         return [partial(self._bus.publish, SCREEN, shown)]
 

@@ -32,6 +32,7 @@ class Shown(Message):
     draft: bool = False
     buttons: tuple[Button, ...] = ()
     settles: bool = False  # nothing more is on its way, so the terminal may prompt again
+    aside: bool = False  # its buttons outlast the answer that follows
 
     @property
     def lane(self) -> str:
@@ -52,6 +53,7 @@ class Outgoing(InChat):
     markdown: bool = False
     buttons: tuple[Button, ...] = ()
     silent: bool = False  # it arrives without a sound
+    aside: bool = False  # a question from a turn that goes on without waiting for it
     attachment: Attachment | None = None  # sent after the text
     board: str | None = None  # it takes the place of the last message of this board
     reply_to: int | None = None  # the message that asked, in a group

@@ -89,6 +89,10 @@ class Toolbox:
         """From here on, the model cannot pass a fact off as the person's own word."""
         self.ticket = self.ticket.model_copy(update={"hearsay": self.ticket.hearsay or hearsay})
 
+    def start_over(self) -> None:
+        """The model has lost sight of its calls, so one that it makes again is no new one."""
+        self._made.clear()
+
     async def use(self, call: Json) -> Json:
         result = {"type": "tool_result", "tool_use_id": call["id"]}
         try:

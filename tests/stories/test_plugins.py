@@ -322,6 +322,9 @@ async def test_the_model_uses_a_tool_and_stop_kills_its_job(plugins):
         "required": ["amount"],
     }
     assert tools_offered(bot) == ["remember", "recall", "add", "private"]
+    bot.claude.script(Call("private"), Call("remember", {"fact": "It is secret."}), Say("Noted."))
+    await bot.ask("?Note what it says")
+    assert "from a file" in await bot.ask("/memory")
     await bot.ask("?Why?", GUEST)
     assert tools_offered(bot) == ["remember", "recall", "add"]
 

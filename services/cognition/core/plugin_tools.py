@@ -16,4 +16,5 @@ def in_the_sandbox(spec: ToolSpec) -> Tool:
             raise ToolFailed(told.text)
         return told.text
 
-    return Tool(spec.name, spec.summary, spec.arguments, run, f"using {spec.name}", acts=True)
+    activity = f"using {spec.name}"
+    return Tool(spec.name, spec.summary, spec.arguments, run, activity, acts=True, hearsay="file")

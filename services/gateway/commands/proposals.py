@@ -1,6 +1,7 @@
 """The model's proposals. Gateway words each one itself, and only the asked person can agree."""
 
 import hashlib
+import unicodedata
 from collections import Counter
 from datetime import timedelta
 
@@ -23,6 +24,7 @@ OFFERS: dict[type[Proposal], Offer] = {
 _AGREE, _DECLINE = "agree", "decline"
 _OPEN_FOR = timedelta(days=2)
 _MOST_IN_A_TURN, _TURNS_COUNTED = 5, 1000
+_UNSEEN_BUT_NEEDED = "\n\t\u200c\u200d"  # Persian and emoji need the joiners
 
 
 class Proposals:
@@ -36,6 +38,8 @@ class Proposals:
             return Done(refusal="That cannot be proposed in this chat.")
         if self._made[ticket.id] >= _MOST_IN_A_TURN:
             return Done(refusal="That is enough proposals for one turn.")
+        if any(_is_hidden(each) for _, part in proposal if isinstance(part, str) for each in part):
+            return Done(refusal="It has invisible characters, which the person could not check.")
         try:
             question = await offer.describe(proposal, ticket, self._desk)
         except Unfit as why:
@@ -48,7 +52,9 @@ class Proposals:
         if await bus.redis.get(key) is None:
             yes = Button(label=offer.label, action=f"{_AGREE}:{token}")
             buttons = yes, Button(label="No", action=f"{_DECLINE}:{token}")
-            message = Outgoing(chat=ticket.chat, **vars(question) | {"buttons": buttons})
+            message = Outgoing(
+                chat=ticket.chat, aside=True, **vars(question) | {"buttons": buttons}
+            )
             async with bus.transaction() as transaction:
                 transaction.redis.set(key, stored, ex=_OPEN_FOR)
                 transaction.publish(OUTBOX, message)
@@ -77,6 +83,12 @@ async def decline(call: Call) -> str:
     key = _key(call.person, call.chat, call.argument)
     was = await call.desk.runtime.bus.redis.set(key, "", xx=True, keepttl=True, get=True)
     return "Left as it is." if was else confirmation.EXPIRED
+
+
+def _is_hidden(character: str) -> bool:
+    is_selector = "\U000e0100" <= character <= "\U000e01ef"
+    is_control = unicodedata.category(character) in ("Cc", "Cf")
+    return is_selector or (is_control and character not in _UNSEEN_BUT_NEEDED)
 
 
 def _key(person: Person, chat: Chat, token: str) -> str:

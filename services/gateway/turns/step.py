@@ -68,6 +68,7 @@ class Step:
             said=tuple(running.said),
             pinned=pinned,
             previous=previous,
+            was_asked=self.conversation.was_asked,
             looks_back=self.conversation.looks_back(self.now),
         )
         self.transaction.publish(TURNS, order, turn=turn)
@@ -94,6 +95,8 @@ class Step:
         ticket = running.ticket
         running.ended, self.conversation.blocked = True, None
         self.transaction.redis.delete(ticket_key(ticket.id))
+        if outcome != "answered":  # or the person's words would stay where /forget does not reach
+            self.transaction.redis.delete(ticket.journal_key)
         exchange = Exchange(
             id=ticket.id,
             at=self.now,
