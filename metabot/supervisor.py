@@ -15,7 +15,7 @@ from datetime import UTC, datetime
 from typing import NoReturn
 
 _PLAN = "METABOT_PLAN"
-_WATCH_SECONDS = 0.25
+_WATCH_SECONDS = 0.5
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.5, 30.0
 _STEADY_SECONDS = 60  # a process that ran this long is forgiven its earlier deaths
 _GRACE_SECONDS = 30

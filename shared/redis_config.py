@@ -24,6 +24,8 @@ maxmemory-policy noeviction
 # These two keep the text of a handled message from lingering in memory.
 slowlog-max-len 0
 stream-node-max-entries 1
+# Housekeeping ten times a second would be a fifth of all that an idle bot does.
+hz 3
 loglevel warning
 # Nobody can log in as this user, but Redis 7.0 replays its log with its rights.
 user default off ~* &* +@all

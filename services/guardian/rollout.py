@@ -88,6 +88,7 @@ class Rollout:
 
     async def _look(self, seconds: float) -> None:
         releases, now = self._releases, self._runtime.clock.now()
+        before = self._outlook
         for report in await self._collect_reports():
             self._crew.hear(report)
             if fault := releases.fault_in(report):
@@ -103,7 +104,13 @@ class Rollout:
             self._needs_test_turn.set()
         elif releases.review(now):
             self._breaker.succeed()
-        await self._herald.announce()
+        if trial or self._outlook != before:
+            await self._herald.announce()
+
+    @property
+    def _outlook(self) -> object:
+        level = self._herald.records.condition.switch.level
+        return self._releases.live, self._crew.switching, level
 
     async def _collect_reports(self) -> list[WorkerReport]:
         async with self._runtime.bus.redis.pipeline() as taking:

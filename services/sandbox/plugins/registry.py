@@ -45,7 +45,7 @@ class Registry:
 
     async def watch(self) -> None:
         while True:
-            await asyncio.sleep(self._runtime.bus.patience.sweep_every / 4)
+            await asyncio.sleep(self._runtime.bus.patience.sweep_every / 2)
             with suppress(RedisError):
                 await self.reload()
 
