@@ -19,6 +19,10 @@ def files_of(service: str) -> str:
     return f"file:{service}:*"
 
 
+def is_from(service: str, file: Attachment) -> bool:
+    return file.key.startswith(files_of(service).removesuffix("*"))
+
+
 async def put_file(redis: Redis, service: str, name: str, content: bytes) -> Attachment:
     if len(content) > MOST_BYTES:
         raise ValueError("the file is too large to send")

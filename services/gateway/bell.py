@@ -37,22 +37,28 @@ class Bell:
             transaction.publish(OUTBOX, Outgoing(chat=chat, text=confirmation.text, record=record))
 
     async def on_due(self, message: ReminderDue, delivery: Delivery) -> None:
-        key = f"gateway:reminder:{message.reminder.id}:{message.firing}"
-        if await self._runtime.bus.redis.get(key):
+        key = f"gateway:reminder:{message.reminder.id}"  # its latest firing
+        if (rung := await self._runtime.bus.redis.get(key)) and int(rung) >= message.firing:
             return
         async with delivery.transaction() as transaction:
-            transaction.redis.set(key, "told", ex=_REMEMBERED)
+            transaction.redis.set(key, message.firing, ex=_REMEMBERED)
             has_begun = False
             if await self._access.is_welcome(message.reminder.person, message.chat):
                 if message.reminder.routine:
                     has_begun = await self._run(message, transaction)
                 else:
-                    await self._ring(message, transaction)
+                    for chat in await self._places(message.chat):
+                        await self._ring(message, chat, transaction)
             if message.ticket and not has_begun:
                 transaction.redis.delete(ticket_key(message.ticket))
 
-    async def _ring(self, message: ReminderDue, transaction: Transaction) -> None:
-        reminder, chat = message.reminder, message.chat
+    async def _places(self, chat: Chat) -> list[Chat]:
+        """Nobody may be at the terminal by then."""
+        other = await self._access.owners_chat() if chat.is_terminal else chat
+        return [chat] if other == chat else [chat, other]
+
+    async def _ring(self, message: ReminderDue, chat: Chat, transaction: Transaction) -> None:
+        reminder = message.reminder
         whose = "" if chat.is_private else f" for {reminder.person.label}"
         ringing = Outgoing(
             chat=chat,

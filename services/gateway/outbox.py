@@ -11,12 +11,13 @@ from shared.clock import Clock
 from shared.messages.base import Attachment, Chat, Exchange
 from shared.messages.chat import Outgoing
 from shared.messages.soul import RecordExchange
-from shared.streams import OUTBOX
-from shared.transit import get_file
+from shared.streams import EVOLVER, OUTBOX
+from shared.transit import get_file, is_from
 
 log = structlog.get_logger()
 
 _PARTS_SENT = "gateway:parts_sent"
+_EXPIRED = "it waited too long for Telegram"
 
 
 class Outbox:
@@ -47,6 +48,8 @@ class Outbox:
             step.transaction.redis.hdel(_PARTS_SENT, delivery.id)
             if message.attachment:
                 step.transaction.redis.delete(message.attachment.key)
+                if failure:
+                    step.say(_not_sent(message.attachment, failure))
             if failure:
                 step.transaction.bury(OUTBOX, Outgoing.__name__, delivery.body, failure)
             if not (exchange := message.record):
@@ -58,6 +61,7 @@ class Outbox:
                 step.conversation.running = None
             if failure:
                 exchange = _undelivered(exchange)
+            step.conversation.note_question(exchange)
             if exchange.said or exchange.reply:
                 step.record(RecordExchange(exchange=exchange))
 
@@ -89,8 +93,14 @@ class Outbox:
     async def _send_file(self, channel: Channel, chat: Chat, attachment: Attachment) -> None:
         content = await get_file(self._redis, attachment)
         if content is None:
-            raise Undeliverable("the file expired")
+            raise Undeliverable(_EXPIRED)
         await channel.send_file(chat, attachment.name, content)
+
+
+def _not_sent(file: Attachment, failure: str) -> str:
+    why = _EXPIRED if failure == _EXPIRED else "Telegram did not take it"
+    again = "/evolutions N sends it again" if is_from(EVOLVER, file) else "Please ask for it again"
+    return f"I couldn't send {file.name}: {why}. {again}."
 
 
 def _undelivered(exchange: Exchange) -> Exchange:

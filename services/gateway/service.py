@@ -54,12 +54,12 @@ async def running(runtime: Runtime) -> AsyncIterator[None]:
         drafts = Drafts(channels)
         conversations = Conversations(runtime, drafts)
         fetch = telegram.download if telegram else None
-        desk = Desk(runtime, access, Turns(conversations, drafts), plugins, fetch)
+        errands = Errands(runtime, access)
+        desk = Desk(runtime, access, Turns(conversations, drafts, errands), plugins, fetch)
         reception = Reception(desk)
         downloads = Downloads(runtime, fetch)
         supplier = Supplier(runtime, conversations, downloads)
         outbox = Outbox(bus, runtime.clock, channels, conversations)
-        errands = Errands(runtime, access)
         answers = Answers(runtime, conversations, drafts, errands)
         bell = Bell(runtime, access, errands)
 

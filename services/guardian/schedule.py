@@ -72,7 +72,8 @@ class Schedule:
         async with bus.transaction() as transaction:
             ticket = await self._open_ticket(task, transaction) if task else None
             transaction.publish(SOUL_CHORES, JobDue(name=name, due=due, ticket=ticket))
-            transaction.redis.set(fired, "yes", ex=_FIRING_REMEMBERED)
+            if not order.repeatable:
+                transaction.redis.set(fired, "yes", ex=_FIRING_REMEMBERED)
         log.info("job_due", name=name)
 
     async def _open_ticket(self, task: Task, transaction: Transaction) -> str:

@@ -14,6 +14,7 @@ class TakeTurn(ForTicket):
     said: tuple[Said, ...]
     pinned: Tier | None = None
     previous: Tier | None = None  # the tier of the last turn, if that was recent
+    was_asked: bool = False  # the last answer, of a tier with tools, ended in a question
     looks_back: bool = False  # gateway still has the files of an earlier turn
 
 

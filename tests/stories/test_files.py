@@ -8,6 +8,7 @@ from aiohttp import web
 
 from services.gateway.media import downloads
 from shared import confinement
+from shared.standing import STANDING_KEY, Posted, Standing
 from tests.bench.bot import GUEST, OWNER, SERVICES
 from tests.bench.claude import Fail, Say
 from tests.bench.loopback import serve
@@ -91,6 +92,11 @@ async def test_an_album_is_one_turn_and_stays_at_hand(bot, held):
     await bot.ask(f"/think {QUESTION}", reply_to=last)
     assert (shown(bot), bot.claude.answers[-1].model) == ([10], "claude-opus-5-6")
     assert TOKEN not in bot.prompt
+    await bot.ask("/forget everything")
+    await bot.tap("Erase")
+    await bot.ask(QUESTION)
+    assert "photo.jpg" not in bot.prompt
+    assert not bot.deployment.admin.keys("gateway:seen_files:*")
     await until(lambda: not in_transit(bot), what="an empty transit")
 
 
@@ -112,10 +118,13 @@ async def test_a_bad_file_costs_neither_the_answer_nor_later_turns(bot):
     assert await bot.ask(QUESTION) == "An answer."
     assert len(fetched(bot)) == 3
 
+    reply = await bot.ask("", document=document(bot, "c.csv", "café".encode("cp1252")))
+    assert "read c.csv: its text is not UTF-8, and the workspace is full, busy or off" in reply
+
     stuck = photo(bot)
     bot.telegram.held_files[stuck[0]["file_id"]] = asyncio.Event()
     bot.telegram.say(OWNER, photo=stuck)
-    await until(lambda: len(fetched(bot)) == 4)
+    await until(lambda: len(fetched(bot)) == 5)
     assert await bot.ask("/stop") == "Stopped."
     assert await bot.ask(QUESTION) == "An answer."
     await bot.idle()
@@ -166,7 +175,7 @@ class Transcriber:
         return web.json_response({"text": words}, status=self.status)
 
 
-async def test_voice_is_the_persons_words_once_it_is_turned_on(bot, held):
+async def test_voice_is_the_persons_words_once_it_is_turned_on(bot, held, monkeypatch):
     def voice(words, seconds=60):
         return bot.telegram.upload(words.encode(), duration=seconds)
 
@@ -192,10 +201,23 @@ async def test_voice_is_the_persons_words_once_it_is_turned_on(bot, held):
         assert hearsay(bot) == [None]
         held.set()
         await bot.idle()
+        assert bot.records()[-1]["said"][0]["text"] == "Good morning!"
+        assert bot.claude.answers[-1].model == "claude-haiku-5-5"
+        assert "voice: $1.00" in (await bot.ask("/cost")).lower()
+
+        async with serve((proxy := Transcriber()).app) as address:
+            monkeypatch.setattr("services.egress.voice.proxy_for", lambda _: address)
+            assert await bot.ask("", voice=voice("Who goes there?", 1)) == "echo: Who goes there?"
+            last = voice("unheard", 1)
+            bot.telegram.held_files[last["file_id"]] = download = asyncio.Event()
+            bot.telegram.say(OWNER, voice=last)
+            await until(lambda: last["file_id"] in fetched(bot))
+            halt = Posted(standing=Standing(parked=True), serial="1")
+            bot.deployment.admin.set(STANDING_KEY, halt.model_dump_json())
+            download.set()
+            await bot.hears("I couldn't listen to that: I was stopped.")
+    assert len(proxy.calls) == 1
     assert service.calls == [(f"Bearer {VOICE_KEY}", "whisper-1", "recording.ogg")] * 2
-    assert bot.claude.answers[-1].model == "claude-haiku-5-5"
-    assert bot.records()[-1]["said"][0]["text"] == "Good morning!"
-    assert "voice: $1.00" in (await bot.ask("/cost")).lower()
 
 
 @pytest.mark.soak

@@ -8,10 +8,20 @@ from services.soulstore.backups.importing import move_in
 from services.soulstore.backups.parcel import Arrival
 from services.soulstore.custody import open_soul
 from services.soulstore.reminders import agenda, book
+from shared.messages.chat import Typed
 from shared.messages.proposals import ProposeRoutine
 from shared.messages.reminders import Agenda, SetReminder
 from shared.messages.soul import Done
-from shared.streams import COGNITION, PROPOSALS, SOUL_CHORES, SOUL_JOBS, SOUL_REQUESTS
+from shared.streams import (
+    COGNITION,
+    KEYBOARD,
+    PROPOSALS,
+    SCREEN,
+    SOUL_CHORES,
+    SOUL_JOBS,
+    SOUL_REQUESTS,
+    Service,
+)
 from shared.timing import Timing
 from tests.bench.bot import GUEST, OWNER, SERVICES, STRANGER
 from tests.bench.claude_steps import Call, Fail, Say
@@ -112,6 +122,15 @@ async def test_a_daily_reminder_keeps_local_time_through_a_clock_change_and_an_o
     assert "1. File" in await bot.ask("/reminders")
     assert "No reminders are set" in await bot.tap("Cancel 1")
     assert await rung_by(bot, utc(20, 0)) == []
+    assert len(bot.deployment.admin.keys("g*:reminder*[0-9a-f]")) == 3  # none for each time
+
+    bot.claude.script(Call("reminders", {"action": "set", "text": "Tea", "in_minutes": 5}))
+    terminal = await bot.deployment.connect(Service.TERMINAL)
+    await terminal.bus.publish(KEYBOARD, Typed(id=1, text="Remind me of tea"))
+    await until(lambda: jobs(bot))
+    await go_to(bot, utc(20, 1))
+    await bot.hears("Reminder: Tea")
+    await until(lambda: "Reminder: Tea" in str(bot.deployment.admin.xrange(SCREEN.name)))
 
 
 async def test_a_routine_needs_its_button_runs_beside_the_chat_and_always_accounts_for_itself(
@@ -140,7 +159,11 @@ async def test_a_routine_needs_its_button_runs_beside_the_chat_and_always_accoun
     held.set()
     await bot.hears("High tide is early. Shall I file it?")
     await bot.idle()
-    await bot.ask("?sure")
+    bot.clock.advance(3600)
+    bot.claude.script(Say("When shall I?"), Say("Anything else?"))
+    for words, has_tools in (("ok thanks", True), ("evening", True), ("thanks", False)):
+        await bot.ask(words)
+        assert ("tools" in bot.claude.answers[-1].body) == has_tools, words
     assert "Shall I file it?" in bot.prompt
 
     said = len(bot.texts())
@@ -158,6 +181,13 @@ async def test_a_routine_needs_its_button_runs_beside_the_chat_and_always_accoun
     await bot.ask("/resume")
     await bot.ask("/budget 0")
     assert await rung_by(bot, utc(16, 13)) == [f"{excuse}today's budget is spent."]
+    await bot.ask("/budget 5")
+    held.clear()
+    bot.claude.script(Say("This is never sent.", hold=held))
+    await go_to(bot, utc(17, 13))
+    await bot.model_is_writing()
+    assert await bot.ask("/stop", GUEST) == "Nothing is running."
+    assert await bot.ask("/stop") == "Stopped the routine for this time."
     assert bot.deployment.admin.keys("ticket:*") == []
 
 

@@ -16,6 +16,7 @@ from shared import confinement, streams
 from shared.messages.base import OWNER as THE_OWNER
 from shared.messages.base import TERMINAL, Chat, Person
 from shared.messages.plugins import Told
+from shared.messages.sandbox import CONFINEMENT_KEY
 from shared.messages.workspace import RunShell, SendFile
 from shared.model.toolbox import Toolbox, ToolFailed, Use
 from shared.shell import ROOT
@@ -165,6 +166,26 @@ async def test_stop_kills_a_command_and_a_crash_repeats_none(bot, held):
     await bot.hears("It broke off.")
     assert "cut short" in bot.claude.answers[-1].last_user_text
     assert (folder(bot) / "log").read_text() == "once\ntwice\n"
+
+
+async def test_a_file_that_comes_before_the_sandbox_is_up_and_one_that_never_leaves(unstarted):
+    bot, admin = unstarted, unstarted.deployment.admin
+    admin.set(CONFINEMENT_KEY, "")  # from the last run
+    await bot.start()
+    bot.claude.always = Say("Seen.")
+    table = "café;1".encode("utf-16")
+    bot.telegram.say(OWNER, "Sum it", document=bot.telegram.upload(table, file_name="a.csv"))
+    await until(lambda: admin.keys("file:gateway:*"))
+    await bot.deployment.start("sandbox")
+    assert "a.csv: its text is not UTF-8, so I can read it only with" in await bot.hears("Seen.")
+    assert (folder(bot) / "inbox/a.csv").read_bytes() == table
+    assert "shell" in [tool["name"] for tool in bot.claude.answers[-1].body["tools"]]
+
+    bot.telegram.flood(OWNER, 600)
+    assert await Worker(bot).send("inbox/a.csv") == "Sent."
+    admin.delete(*admin.keys("file:sandbox:*"))
+    bot.clock.advance(601)
+    await bot.hears("I couldn't send a.csv: it waited too long for Telegram.")
 
 
 async def test_the_limits_and_the_ticket_hold(bot, monkeypatch):

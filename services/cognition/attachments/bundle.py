@@ -11,6 +11,8 @@ from shared.prompts import prompt
 # Under half of a turn's cap on the deep model, with a cold cache.
 MOST_TOKENS, MOST_BYTES = 150_000, 10 * 2**20
 _HEADING = prompt(__file__, "files")
+_IN_WORKSPACE = ", so I can read it only with a program in the workspace"
+_NO_WORKSPACE = ", and the workspace is full, busy or off (see /workspace)"
 
 
 @dataclass(frozen=True)
@@ -28,12 +30,14 @@ class Item:
 
     @property
     def remark(self) -> str:
-        if not self.prepared.caveat or (self.prepared.is_data and self.path):
+        prepared, is_usable = self.prepared, self.prepared.is_data and self.path
+        if not prepared.caveat or (is_usable and not prepared.advice):
             return ""
         as_code = self.file.name.replace("`", "'").join("``")  # so that it is no markup
         name = "the photo" if self.file.kind == "photo" else as_code
-        lead = "About" if self.prepared.block else "I couldn't read"
-        return f"{lead} {name}: {self.prepared.caveat}."
+        lead = "About" if prepared.block or is_usable else "I couldn't read"
+        fate = (_IN_WORKSPACE if self.path else _NO_WORKSPACE) if prepared.is_data else ""
+        return f"{lead} {name}: {prepared.caveat}{fate}. {prepared.advice}".rstrip()
 
 
 @dataclass(frozen=True)

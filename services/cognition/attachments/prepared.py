@@ -15,6 +15,7 @@ class Prepared:
     tokens: int = 0
     caveat: str = ""  # what the person should know: why there is no block, or what it lacks
     is_data: bool = False  # no fault in it, but only a program can read it
+    advice: str = ""  # about such data, even if the workspace has it
 
     @property
     def size(self) -> int:

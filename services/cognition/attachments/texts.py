@@ -9,6 +9,11 @@ from shared.tokens import clip, estimate_tokens
 WHOLE_TOKENS = 25_000
 _WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 _OUR_TAGS = re.compile(r"<(/?(?:file|context)\b)", re.IGNORECASE)
+_NOT_UTF8 = Prepared(
+    caveat="its text is not UTF-8",
+    is_data=True,
+    advice="To be sure of every letter, save it as UTF-8 (in Excel, as CSV UTF-8).",
+)
 
 
 def prepare_text(content: bytes) -> Prepared | None:
@@ -18,7 +23,7 @@ def prepare_text(content: bytes) -> Prepared | None:
     except UnicodeDecodeError:
         if b"\0" in content and not content.startswith(_WIDE_MARKS):
             return None
-        raise Unreadable("its text is not UTF-8. Please save it as UTF-8") from None
+        return _NOT_UTF8
     if text.count("\0") > len(text) / 10:  # some exports leave a few
         return None
     text = re.sub(r"\r\n?", "\n", text.replace("\0", "")).strip("\n")

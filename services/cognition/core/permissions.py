@@ -26,6 +26,9 @@ class Permissions:
     def __init__(self, runtime: Runtime, plugins: CatalogWatch, mcp: KeyWatch[Directory]) -> None:
         self._runtime, self._plugins, self._mcp = runtime, plugins, mcp
 
+    async def wait_for_sandbox(self) -> None:
+        await self._plugins.wait_for_sandbox()
+
     def toolbox(self, ticket: Ticket, tier: Tier, context: Context) -> Toolbox:
         """It waits for nothing, and is the same from turn to turn, so that the cache hits."""
         if tier is Tier.LIGHT:

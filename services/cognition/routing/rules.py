@@ -27,7 +27,9 @@ class Undecided:
     may_be_small_talk: bool
 
 
-def route(texts: Sequence[str], *, pinned: Tier | None, previous: Tier | None) -> Route | Undecided:
+def route(
+    texts: Sequence[str], *, pinned: Tier | None, previous: Tier | None, was_asked: bool = False
+) -> Route | Undecided:
     """Route the messages of one turn. `previous` is the last turn's tier, if that was recent."""
     if signals := [found for text in texts if (found := signal(text))]:
         return _highest(signals)
@@ -35,7 +37,20 @@ def route(texts: Sequence[str], *, pinned: Tier | None, previous: Tier | None) -
         return Route(tier=pinned, reason="this tier is pinned")
     work = None if previous is Tier.LIGHT else previous
     verdicts = [_by_patterns(said, work) for text in texts if (said := excerpt(text))]
-    return _combine(verdicts) if verdicts else _standard("the message had no text to go by")
+    verdict = _combine(verdicts) if verdicts else _standard("the message had no text to go by")
+    if was_asked and _may_go_light(verdict) and not all(map(_only_takes_leave, texts)):
+        return _standard("it answered my question, and may need tools")
+    return verdict
+
+
+def _may_go_light(verdict: Route | Undecided) -> bool:
+    return verdict.tier is Tier.LIGHT if isinstance(verdict, Route) else verdict.may_be_small_talk
+
+
+def _only_takes_leave(text: str) -> bool:
+    """As "thanks" does, but not "ok thanks" or "evening"."""
+    kinds = stock_phrases(excerpt(text).casefold()) or set()
+    return Phrase.CLOSING in kinds and Phrase.NOD not in kinds
 
 
 def _combine(verdicts: Sequence[Route | Undecided]) -> Route | Undecided:

@@ -4,6 +4,7 @@ import re
 
 from services.gateway.commands import confirmation, workspace
 from services.gateway.commands.command import Call, Reply
+from services.gateway.media import lingering
 from shared.messages import memory
 from shared.messages.base import Button, signed
 from shared.messages.soul import Fact
@@ -82,6 +83,7 @@ async def erase(call: Call) -> str:
     doomed = await confirmation.confirmed(call, _ToErase)
     if not doomed:
         return confirmation.EXPIRED
+    await lingering.forget(call.desk.turns.conversations, doomed.scope)
     said = await _erase_from_soul(call, doomed)
     return f"{said} {await workspace.clear(call, doomed.scope)}" if doomed.and_workspace else said
 

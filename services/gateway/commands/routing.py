@@ -7,6 +7,7 @@ from shared.streams import TURNS
 from shared.tickets import ticket_key
 from shared.tiers import Tier
 
+_NO_TOOLS = " It has no tools, so start a message with ? for a reminder, a search or a file."
 _CHOICES = "/model light, standard or deep pins a tier; /model auto lets me choose."
 
 
@@ -21,7 +22,8 @@ async def model(call: Call) -> str:
         return refusal
     await call.desk.turns.retry_blocked()
     if tier:
-        return f"Pinned to {tier} ({call.desk.runtime.settings.model_for(tier)})."
+        warning = _NO_TOOLS if tier is Tier.LIGHT else ""
+        return f"Pinned to {tier} ({call.desk.runtime.settings.model_for(tier)}).{warning}"
     return "I'll choose a tier for each message."
 
 

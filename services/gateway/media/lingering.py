@@ -5,6 +5,7 @@ from datetime import timedelta
 from redis.asyncio import Redis
 
 from services.gateway.turns.conversation import Lingering, Running
+from services.gateway.turns.conversations import Conversations
 from services.gateway.turns.step import Step
 from shared.messages.base import Chat
 from shared.messages.turns import Seen
@@ -23,6 +24,15 @@ def note_answer(step: Step, running: Running, seen: Seen | None) -> None:
         conversation.lingering = Lingering(until=step.now + KEPT, turns=TURNS)
     elif conversation.lingering:
         conversation.lingering.turns -= 1
+
+
+async def forget(conversations: Conversations, scope: str) -> None:
+    """In each of the scope's chats and topics."""
+    for found in await conversations.known():
+        if found.person and found.chat.scope(found.person) == scope:
+            async with conversations.step(found.chat) as step:
+                step.conversation.lingering = None
+                step.transaction.redis.delete(_key(found.chat))
 
 
 async def last_seen(redis: Redis, chat: Chat) -> Seen:

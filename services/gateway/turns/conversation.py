@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 
 from pydantic import BaseModel
 
-from shared.messages.base import Chat, Person, Said
+from shared.messages.base import Chat, Exchange, Person, Said
 from shared.messages.turns import Obstacle
 from shared.tickets import Hearsay, Ticket
 from shared.tiers import Route, Tier
@@ -67,6 +67,7 @@ class Conversation(BaseModel, hide_input_in_errors=True):
     lingering: Lingering | None = None
     last_record: str | None = None
     last_answer: LastAnswer | None = None
+    was_asked: bool = False
 
     @property
     def answering(self) -> Running | None:
@@ -172,6 +173,12 @@ class Conversation(BaseModel, hide_input_in_errors=True):
 
     def looks_back(self, now: datetime) -> bool:
         return bool(self.lingering and self.lingering.turns > 0 and now < self.lingering.until)
+
+    def note_question(self, delivered: Exchange) -> None:
+        """A routine's counts too, and however late the person replies."""
+        if delivered.tier:
+            ending = delivered.reply.rstrip().rpartition("\n")[2]
+            self.was_asked = delivered.tier is not Tier.LIGHT and any(m in ending for m in "?？؟")
 
     def recent_tier(self, now: datetime) -> Tier | None:
         last = self.last_answer

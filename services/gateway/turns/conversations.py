@@ -35,10 +35,12 @@ class Conversations:
         stored = await self._bus.redis.hget(_KEY, chat.key)
         return Conversation.model_validate_json(stored) if stored else Conversation(chat=chat)
 
-    async def busy(self) -> list[Conversation]:
+    async def known(self) -> list[Conversation]:
         stored = await self._bus.redis.hgetall(_KEY)
-        everyone = map(Conversation.model_validate_json, stored.values())
-        return [each for each in everyone if each.running or each.waiting]
+        return list(map(Conversation.model_validate_json, stored.values()))
+
+    async def busy(self) -> list[Conversation]:
+        return [each for each in await self.known() if each.running or each.waiting]
 
     @asynccontextmanager
     async def step(self, chat: Chat, delivery: Delivery | None = None) -> AsyncIterator[Step]:
@@ -103,6 +105,7 @@ class Conversations:
             step.fail_turn(running, Obstacle.DEADLINE, text)
         if person and conversation.new_thread_after == 0 and not conversation.running:
             conversation.new_thread_after = conversation.last_answer = conversation.lingering = None
+            conversation.was_asked = False
             step.record(StartThread(id=new_id(), person=person, chat=conversation.chat))
         standing = self._standing.current
         if not standing.is_halted:

@@ -12,7 +12,7 @@ import structlog
 from services.gateway.access import Access
 from services.gateway.turns.step import TURN_TIME, joined
 from shared.bus import REDIS_AWAY, Transaction, TryLater
-from shared.messages.base import Button, Exchange, Said, Value
+from shared.messages.base import Button, Chat, Exchange, Person, Said, Value
 from shared.messages.chat import Late, Outgoing
 from shared.messages.turns import Answer, Obstacle, TakeTurn, Unanswered
 from shared.runtime import Runtime
@@ -83,11 +83,18 @@ class Errands:
             errand = _Errand.model_validate_json(stored)
             ticket, message = errand.ticket, self._last_word(errand, outcome)
             async with self._runtime.bus.transaction() as transaction:
-                transaction.redis.hdel(_KEY, ticket.id)
-                transaction.redis.delete(ticket_key(ticket.id))
+                _close(ticket, transaction)
                 if message and await self._access.is_welcome(ticket.person, ticket.chat):
                     transaction.publish(OUTBOX, message, turn=ticket.id)
             log.info("errand_ended", turn=ticket.id, spoke=bool(message))
+
+    async def stop(self, chat: Chat, person: Person, transaction: Transaction) -> bool:
+        """The person's own in that chat, or all of them for its host. False if there is none."""
+        here = [each.ticket for each in await self._under_way() if each.ticket.chat == chat]
+        theirs = [ticket for ticket in here if person.is_host or ticket.person.id == person.id]
+        for ticket in theirs:
+            _close(ticket, transaction)
+        return bool(theirs)
 
     async def watch(self) -> None:
         """Gives up on those that no worker will answer. With none under way, it only waits."""
@@ -99,15 +106,18 @@ class Errands:
                 if not await self._look() and not was_busy:
                     await self._begun.wait()
 
+    async def _under_way(self) -> list[_Errand]:
+        return list(map(_Errand.model_validate_json, (await self._redis.hgetall(_KEY)).values()))
+
     async def _look(self) -> bool:
-        stored = await self._redis.hgetall(_KEY)
-        for errand in map(_Errand.model_validate_json, stored.values()):
+        errands = await self._under_way()
+        for errand in errands:
             ticket = errand.ticket.id
             if self._runtime.clock.now() >= errand.deadline:
                 await self.end(Unanswered(ticket=ticket, obstacle=Obstacle.DEADLINE))
             elif not await self._runtime.tickets.get(ticket):
                 await self.end(Unanswered(ticket=ticket, obstacle=Obstacle.HALTED))
-        return bool(stored)
+        return bool(errands)
 
     def _last_word(self, errand: _Errand, outcome: Answer | Unanswered) -> Outgoing | None:
         ticket, now = errand.ticket, self._runtime.clock.now()
@@ -127,3 +137,8 @@ class Errands:
             markdown=True,
             record=record.model_copy(update={"reply": outcome.text, "tier": outcome.route.tier}),
         )
+
+
+def _close(ticket: Ticket, transaction: Transaction) -> None:
+    transaction.redis.hdel(_KEY, ticket.id)
+    transaction.redis.delete(ticket_key(ticket.id))

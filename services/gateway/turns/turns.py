@@ -3,6 +3,7 @@
 from services.gateway.turns.conversation import Conversation, replace_text
 from services.gateway.turns.conversations import Conversations
 from services.gateway.turns.drafts import Drafts, draft_number
+from services.gateway.turns.errands import Errands
 from shared.bus import Delivery
 from shared.messages.base import Chat, Person, Said
 from shared.messages.soul import CorrectMessage
@@ -15,8 +16,8 @@ _TOO_MUCH = (
 
 
 class Turns:
-    def __init__(self, conversations: Conversations, drafts: Drafts) -> None:
-        self.conversations, self._drafts = conversations, drafts
+    def __init__(self, conversations: Conversations, drafts: Drafts, errands: Errands) -> None:
+        self.conversations, self._drafts, self._errands = conversations, drafts, errands
 
     async def hear(
         self,
@@ -68,13 +69,17 @@ class Turns:
                     theirs = conversation.waiting_from(running.ticket.person.id)
                     running.said += conversation.take(theirs)
                 step.end_turn(running, "stopped", self._drafts.text(running.ticket.id), "Stopped.")
+            dropped = []
             if draft is None and not chat.is_private:
                 queued = conversation.waiting_from(person.id)
                 dropped = conversation.take(conversation.waiting if person.is_host else queued)
-                if not running:
-                    step.say("Stopped." if dropped else "Nothing of yours is running.")
-            elif draft is None and not running:
-                step.say("Nothing is running.")
+            if draft is None and not running:
+                if dropped:
+                    step.say("Stopped.")
+                elif await self._errands.stop(chat, person, step.transaction):
+                    step.say("Stopped the routine for this time.")
+                else:
+                    step.say(f"Nothing{'' if chat.is_private else ' of yours'} is running.")
 
     async def start_thread(self, chat: Chat, person: Person, delivery: Delivery) -> None:
         async with self.conversations.step(chat, delivery) as step:

@@ -28,7 +28,7 @@ from shared.messages.workspace import COMMAND_SECONDS, COMMAND_WAIT, FILE_WAIT, 
 from shared.runtime import Runtime
 from shared.streams import COGNITION, GATEWAY, WORKSPACE_CALLS, WORKSPACE_COMMANDS, Service
 from shared.tickets import TicketClosed
-from shared.transit import files_of, get_file
+from shared.transit import get_file, is_from
 
 # Nothing is started for a caller who would give up before its end.
 _COMMAND_BY, _FILE_BY, _CLEAR_BY = COMMAND_WAIT - COMMAND_SECONDS - 10, FILE_WAIT - 10, 3
@@ -71,8 +71,7 @@ class Calls:
         return await self._do(order, job, delivery)
 
     async def _file_of(self, service: Service, file: Attachment) -> bytes | None:
-        is_theirs = file.key.startswith(files_of(service).removesuffix("*"))
-        return await get_file(self._redis, file) if is_theirs else None
+        return await get_file(self._redis, file) if is_from(service, file) else None
 
     async def _do(
         self,
