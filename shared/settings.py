@@ -101,6 +101,7 @@ class Settings(BaseModel, frozen=True, alias_generator=_variable, validate_by_na
 
     guest_share: Annotated[float, Field(ge=0, le=1)] = 0.25
     web: Annotated[Literal["on", "off"], BeforeValidator(str.lower)] = "on"
+    inner_life: Annotated[Literal["on", "off"], BeforeValidator(str.lower)] = "on"
     evolution: Annotated[Literal["off", "approve", "auto"], BeforeValidator(str.lower)] = "approve"
 
     light_model: str = "claude-haiku-5-5"

@@ -132,7 +132,15 @@ ORDERS = Stream(
 )
 TERMINAL_QUESTIONS = Stream("questions", TERMINAL, GUARDIAN, (guardian.GetStatus,), answered=True)
 GUARDIAN_NOTICES = Stream("guardian.notices", GUARDIAN, GATEWAY, (Notice,))
-SOUL_JOBS = Stream("soul.jobs", SOULSTORE, GUARDIAN, (schedule.SetJob, schedule.CancelJob))
+SOUL_JOBS = Stream(
+    "soul.jobs",
+    SOULSTORE,
+    GUARDIAN,
+    (schedule.SetJob, schedule.CancelJob, schedule.OpenTicket, schedule.CloseTicket),
+    answered=True,
+)
+DUTIES = Stream("duties", SOULSTORE, COGNITION, (), answered=True)
+DUTY_COSTS = Stream("duty.costs", SOULSTORE, EGRESS, (evolution.ReportTicket,), answered=True)
 SOUL_CHORES = Stream(
     "soul.chores",
     GUARDIAN,

@@ -38,11 +38,15 @@ class Ticket(Value):
     occasion: str = ""  # the same for each ticket that is opened for the same messages
     hearsay: Hearsay | None = None  # the turn holds words that are not the person's own
     background: bool = False  # guardian opened it, and may suspend it
+    tools: tuple[str, ...] | None = None  # the only ones that it may use
     release: str | None = None  # the evolved code that was live when it was opened
 
     @property
     def scope(self) -> str:
         return self.chat.scope(self.person)
+
+    def allows(self, tool: str) -> bool:
+        return self.tools is None or tool in self.tools
 
     @property
     def is_owners_own(self) -> bool:

@@ -27,4 +27,5 @@ FETCH = {
 def web_tools(ticket: Ticket, model: str, settings: Settings) -> tuple[dict[str, Any], ...]:
     """The owner's alone. Other servers of the Messages API do not have them."""
     is_on = settings.web == "on" and model.startswith("claude-")
-    return (SEARCH, FETCH) if is_on and ticket.person.is_owner else ()
+    offered = (SEARCH, FETCH) if is_on and ticket.person.is_owner else ()
+    return tuple(tool for tool in offered if ticket.allows(str(tool["name"])))

@@ -8,6 +8,7 @@ import structlog
 from services.cognition.attachments.reader import Reader
 from services.cognition.core.memory import Memory
 from services.cognition.core.permissions import Permissions
+from services.cognition.duties.orders import Orders
 from services.cognition.turn import Turn
 from shared.bus import REDIS_AWAY, Delivery, Transaction
 from shared.catalog import CatalogWatch
@@ -24,7 +25,7 @@ from shared.messages.turns import (
 )
 from shared.model.client import Model
 from shared.runtime import Runtime
-from shared.streams import ANSWERS, TEST_TURNS, TURNS
+from shared.streams import ANSWERS, DUTIES, TEST_TURNS, TURNS
 from shared.tickets import TicketClosed
 
 log = structlog.get_logger()
@@ -79,5 +80,6 @@ async def running(runtime: Runtime) -> AsyncIterator[None]:
             TURNS, worker.take_turn, worker.describe, farewell=_give_up, limit=limit
         )
         runtime.bus.subscribe(TEST_TURNS, worker.take_test_turn)
+        runtime.bus.subscribe(DUTIES, Orders(runtime, model, permissions).on_order, limit=2)
         async with runtime.bus.consuming():
             yield

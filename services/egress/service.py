@@ -18,7 +18,7 @@ from services.egress.upstream import Upstream
 from services.egress.voice import Voice
 from shared.runtime import CannotStart, Runtime
 from shared.settings import Settings
-from shared.streams import COSTS, SPEND_COMMANDS, TRANSCRIPTIONS
+from shared.streams import COSTS, DUTY_COSTS, SPEND_COMMANDS, TRANSCRIPTIONS
 from shared.tiers import Tier
 
 log = structlog.get_logger()
@@ -34,7 +34,8 @@ async def running(runtime: Runtime) -> AsyncIterator[None]:
         runtime.pulser.spent = budget.spent_today
         purse = Purse(runtime.clock, books, budget)
         runtime.bus.subscribe(SPEND_COMMANDS, budget.obey, limit=1)  # in the order that they came
-        runtime.bus.subscribe(COSTS, purse.on_report)
+        for stream in (COSTS, DUTY_COSTS):
+            runtime.bus.subscribe(stream, purse.on_report)
         runtime.bus.subscribe(TRANSCRIPTIONS, Voice(runtime, budget, purse).on_transcribe, limit=8)
         await serve_mcp(runtime)
         async with (

@@ -35,6 +35,7 @@ class Notices:
         message = Outgoing(
             chat=chat,
             text=notice.text,
+            markdown=notice.markdown,
             buttons=notice.buttons,
             attachment=notice.attachment,
             board=notice.board,

@@ -35,7 +35,11 @@ class TerminalChannel:
 
     async def send_file(self, chat: Chat, name: str, content: bytes) -> None:
         is_readable = name.endswith((".diff", ".md"))
-        text = content.decode(errors="replace") if is_readable else f"A terminal cannot be sent {name}."
+        text = (
+            content.decode(errors="replace")
+            if is_readable
+            else f"A terminal cannot be sent {name}."
+        )
         await self._bus.publish(SCREEN, Shown(text=text))
 
     async def draft(self, chat: Chat, draft: int, markdown: str, reply_to: int | None) -> bool:

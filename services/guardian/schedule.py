@@ -9,7 +9,7 @@ from services.guardian.herald import Herald
 from services.guardian.rules.timing import Job
 from shared.bus import REDIS_AWAY, Delivery, Transaction
 from shared.messages.guardian import JobDue, WantJobs
-from shared.messages.schedule import CancelJob, Once, SetJob, Task
+from shared.messages.schedule import CancelJob, CloseTicket, Once, Opened, OpenTicket, SetJob, Task
 from shared.runtime import Runtime
 from shared.streams import SOUL_CHORES
 from shared.tickets import BACKGROUND_SHARE, Ticket, new_id, ticket_key
@@ -18,6 +18,7 @@ log = structlog.get_logger()
 
 _LOOK_EVERY_SECONDS = 5
 _TASK_TIME = timedelta(hours=2)  # long enough to sit out a spell of RESTRICTED
+_TICKET_OF = "guardian:ticket:"
 _FIRING_REMEMBERED = timedelta(days=3)
 
 
@@ -35,6 +36,21 @@ class Schedule:
     async def on_cancel(self, order: CancelJob, _: Delivery) -> None:
         self._jobs.pop(order.name, None)
         await self._herald.announce()
+
+    async def on_open(self, order: OpenTicket, delivery: Delivery) -> Opened:
+        await self.on_close(CloseTicket(name=order.name), delivery)
+        standing = self._herald.standing(await self._runtime.local_time())
+        if not standing.starts_background(exploring=order.task.exploring):
+            return Opened()
+        async with self._runtime.bus.transaction() as transaction:
+            ticket = await self._open_ticket(order.task, transaction, occasion=order.name)
+            transaction.redis.set(_TICKET_OF + order.name, ticket, ex=_TASK_TIME)
+        return Opened(ticket=ticket)
+
+    async def on_close(self, order: CloseTicket, _: Delivery) -> None:
+        redis, key = self._runtime.bus.redis, _TICKET_OF + order.name
+        if isinstance(ticket := await redis.get(key), bytes):
+            await redis.delete(ticket_key(ticket.decode()), key)
 
     async def run(self) -> None:
         has_asked = False
@@ -75,14 +91,16 @@ class Schedule:
             transaction.redis.set(fired, "yes", ex=_FIRING_REMEMBERED)
         log.info("job_due", name=name)
 
-    async def _open_ticket(self, task: Task, transaction: Transaction) -> str:
-        profile = await self._runtime.profile()
+    async def _open_ticket(self, task: Task, transaction: Transaction, occasion: str = "") -> str:
+        share = (await self._runtime.profile()).budget(self._runtime.settings) * BACKGROUND_SHARE
         ticket = Ticket(
             id=new_id(),
             person=task.person,
             chat=task.chat,
             purpose=task.purpose,
-            cap_usd=profile.budget(self._runtime.settings) * BACKGROUND_SHARE,
+            cap_usd=share if task.cap_usd is None else min(share, task.cap_usd),
+            tools=task.tools,
+            occasion=occasion,
             deadline=self._runtime.clock.now() + _TASK_TIME,
             background=True,
             release=live.id if (live := self._herald.records.releases.live) else None,

@@ -38,7 +38,9 @@ async def running(runtime: Runtime) -> AsyncIterator[None]:
         bus.subscribe(stream, roll_call.on_pulse, roll_call.on_overload)
     bus.subscribe(streams.ORDERS, controls.on_control, status.on_question, Charts(runtime).on_draw)
     bus.subscribe(streams.TERMINAL_QUESTIONS, status.on_question)
-    bus.subscribe(streams.SOUL_JOBS, schedule.on_set, schedule.on_cancel)
+    bus.subscribe(
+        streams.SOUL_JOBS, schedule.on_set, schedule.on_cancel, schedule.on_open, schedule.on_close
+    )
     bus.subscribe(
         streams.CLEARANCES,
         clearance.on_ask,

@@ -3,6 +3,7 @@
 from datetime import time, timedelta
 
 from services.soulstore.backups.handlers import Backups
+from services.soulstore.duties.steward import Steward
 from services.soulstore.integrity import snapshots
 from services.soulstore.keeper import Keeper
 from services.soulstore.reminders.alarms import Alarms
@@ -21,9 +22,11 @@ _CLOSE_DAYS, _BACK_UP, _BACK_UP_AGAIN = "close days", "back up", "back up again"
 
 
 class Chores:
-    def __init__(self, runtime: Runtime, keeper: Keeper, backups: Backups, alarms: Alarms) -> None:
+    def __init__(
+        self, runtime: Runtime, keeper: Keeper, backups: Backups, alarms: Alarms, steward: Steward
+    ) -> None:
         self._runtime, self._keeper = runtime, keeper
-        self._backups, self._alarms = backups, alarms
+        self._backups, self._alarms, self._steward = backups, alarms, steward
         self.handlers: tuple[Handler, ...] = (
             self.on_heartbeat,
             self.on_mood,
@@ -43,10 +46,12 @@ class Chores:
     async def on_heartbeat(self, beat: RecordHeartbeat, _: Delivery) -> None:
         await self._keeper.write(record_heartbeat, beat)
         await self._keeper.publish()
+        self._steward.nudge()
 
     async def on_want_jobs(self, _request: WantJobs, _: Delivery) -> None:
         await self._set_daily_jobs()
         await self._alarms.update(afresh=True)
+        self._steward.nudge()
 
     async def on_mood(self, command: SetMood, _: Delivery) -> None:
         await self._keeper.write(set_mood, command)

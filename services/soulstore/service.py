@@ -5,6 +5,7 @@ from contextlib import asynccontextmanager, closing
 
 from services.soulstore.backups.handlers import Backups
 from services.soulstore.chores import Chores
+from services.soulstore.duties.steward import Steward
 from services.soulstore.integrity.handlers import Integrity
 from services.soulstore.keeper import Keeper
 from services.soulstore.memory.handlers import Memory
@@ -25,6 +26,7 @@ async def running(runtime: Runtime) -> AsyncIterator[None]:
     with closing(Keeper(runtime)) as keeper:
         runtime.checks.append(keeper.problem)
         await keeper.open()
+        steward = Steward(runtime, keeper)
         memory = Memory(runtime, keeper)
         skills = Skills(runtime, keeper)
         alarms = Alarms(runtime, keeper)
@@ -43,12 +45,13 @@ async def running(runtime: Runtime) -> AsyncIterator[None]:
         commands = (on_profile_change, *memory.commands, *integrity.commands, *backups.commands)
         runtime.bus.subscribe(SOUL_COMMANDS, *commands, *skills.commands, *reminders.commands)
         runtime.bus.subscribe(SOUL_REQUESTS, *memory.requests, skills.on_read, reminders.on_request)
-        chores = Chores(runtime, keeper, backups, alarms)
+        chores = Chores(runtime, keeper, backups, alarms, steward)
         runtime.bus.subscribe(SOUL_CHORES, *chores.handlers)
         runtime.bus.subscribe(SOUL_EVOLUTIONS, chores.on_snapshot, on_evolution)
         await chores.start()
         async with (
             runtime.bus.consuming(),
             runtime.background(integrity.watch()),
+            runtime.background(steward.run()),
         ):
             yield

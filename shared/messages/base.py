@@ -159,6 +159,7 @@ class Notice(Message):
 
     id: str  # a notice that is sent again is shown once
     text: Text
+    markdown: bool = False
     buttons: tuple[Button, ...] = ()
     remembered_as: str = ""  # in the thread, if not as its text
     attachment: Attachment | None = None

@@ -77,6 +77,7 @@ class Forgettable(Value):
     facts: int = 0
     turns: int = 0
     reminders: int = 0
+    notes: int = 0  # of the inner life, which hold the words or were drawn from these turns
     samples: tuple[str, ...] = ()
     skills: tuple[str, ...] = ()  # that hold the words too, and are not erased
     refusal: str | None = None

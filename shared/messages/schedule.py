@@ -28,6 +28,8 @@ class Task(Value):
     chat: Chat
     exploring: bool = False
     waits: bool = True  # for a ticket; otherwise it is due on time, without one
+    cap_usd: float | None = None  # if less than background work's share of the day
+    tools: tuple[str, ...] | None = None  # None: all that a background ticket may use
 
 
 class _AboutJob(Message):
@@ -45,4 +47,18 @@ class SetJob(_AboutJob):
 
 
 class CancelJob(_AboutJob):
+    pass
+
+
+class OpenTicket(_AboutJob):
+    """For work due now. It closes any earlier ticket of this name. Answered with `Opened`."""
+
+    task: Task
+
+
+class Opened(Value):
+    ticket: str | None = None  # None: not now
+
+
+class CloseTicket(_AboutJob):
     pass

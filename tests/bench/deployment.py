@@ -47,6 +47,7 @@ class Deployment:
             "METABOT_REDIS_URL": redis.url,
             "METABOT_EGRESS_URL": f"http://127.0.0.1:{free_port()}",
             "METABOT_METRICS_PORT": "0",
+            "METABOT_INNER_LIFE": "off",  # or it would speak, and use up scripts, unasked
             "METABOT_QUIET_HOURS": "0-0",
             # Nothing listens here: a test that forgets its stand-in still stays on loopback.
             "TELEGRAM_API_URL": "http://127.0.0.1:1",

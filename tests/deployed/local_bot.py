@@ -100,6 +100,7 @@ async def local_bot(folder):
             "TELEGRAM_API_URL": await stack.enter_async_context(serve(telegram.app)),
             "ANTHROPIC_API_KEY": API_KEY,
             "ANTHROPIC_BASE_URL": await stack.enter_async_context(serve(claude.app)),
+            "METABOT_INNER_LIFE": "off",
             "METABOT_OWNER_ID": str(OWNER),
         }
         bot = LocalBot(folder, telegram, claude, settings)

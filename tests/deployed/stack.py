@@ -41,6 +41,7 @@ class Stack(Operator):
         self.project = f"metabot-test-{secrets.token_hex(4)}"
         self.settings = {
             "COMPOSE_PROJECT_NAME": self.project,
+            "METABOT_INNER_LIFE": "off",
             "TELEGRAM_BOT_TOKEN": TOKEN,
             "TELEGRAM_API_URL": f"http://bench:{PORTS['telegram']}",
             "ANTHROPIC_API_KEY": API_KEY,

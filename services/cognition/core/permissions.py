@@ -37,7 +37,7 @@ class Permissions:
         )
         settings = self._runtime.settings
         web = web_tools(ticket, settings.model_for(tier), settings)
-        return Toolbox(tools, ticket, self._runtime, web)
+        return Toolbox([t for t in tools if ticket.allows(t.name)], ticket, self._runtime, web)
 
     def _built_in(self, ticket: Ticket, context: Context) -> Iterator[Tool]:
         yield from (REMEMBER, RECALL)

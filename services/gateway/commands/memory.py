@@ -71,6 +71,7 @@ async def forget(call: Call) -> Reply | str:
         return found.refusal or "\n".join(hints) or "I hold nothing like that."
     amount = f"{_count(found.facts, 'fact')} and {_count(found.turns, 'exchange')}"
     amount = f"{_count(found.reminders, 'reminder')}, {amount}" if found.reminders else amount
+    amount += f", with {_count(found.notes, 'note')} of my own on that" * bool(found.notes)
     amount += ", and all files in the workspace," * has_files
     samples = (f"• {line}" for line in found.samples)
     question = "\n".join([f"Erase {amount} for good?", *samples, *hints])

@@ -6,6 +6,7 @@ from contextlib import suppress
 from services.soulstore import documents as files
 from services.soulstore.backups.manifest import CHECKPOINTS
 from services.soulstore.birth import first_files
+from services.soulstore.duties.roster import ROSTER
 from services.soulstore.memory.records import (
     RECORD,
     ExchangeRecord,
@@ -46,7 +47,7 @@ def _undated(identity: bytes) -> files.Identity:
 
 def _holds_no_talk(soul: Soul, name: str) -> bool:
     if not is_conversation_log(name):
-        return name.startswith(CHECKPOINTS)
+        return name.startswith(CHECKPOINTS) or name == ROSTER
     return all(
         isinstance(record, ThreadRecord) or (isinstance(record, ExchangeRecord) and not record.said)
         for record in map(RECORD.validate_json, soul.vault.lines(name))

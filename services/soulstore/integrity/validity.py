@@ -5,6 +5,7 @@ import json
 from pydantic import BaseModel, ValidationError
 
 from services.soulstore import documents as files
+from services.soulstore.duties.roster import ROSTER, Roster
 from services.soulstore.integrity import genesis
 from services.soulstore.integrity.set_aside import set_aside
 from services.soulstore.memory.records import RECORD, is_conversation_log
@@ -24,6 +25,7 @@ _KINDS: dict[str, type[BaseModel]] = {
     files.VITALS: files.Vitals,
     files.MILESTONES: files.Milestones,
     files.SETTINGS: Profile,
+    ROSTER: Roster,
     REMINDERS: Book,
 }
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Set
 from pathlib import Path
 from typing import Any
 
+from services.soulstore import notebooks
 from services.soulstore.documents import as_line
 from services.soulstore.memory import facts
 from services.soulstore.memory.records import FOLDER, ErasedRecord
@@ -48,12 +49,15 @@ def find(soul: Soul, query: FindToForget) -> Forgettable:
         *(each.text for each in doomed[-_SAMPLES:]),
         *(text for _, text in messages[-_SAMPLES:]),
     ]
-    ids = (*turns, *(each.id for each in doomed), *(each.id for each in reminders))
+    wanted = "" if is_one_fact else words
+    notes = notebooks.to_forget(soul, wanted, turns) if query.scope == OWNER else set()
+    ids = (*turns, *(each.id for each in doomed), *(each.id for each in reminders), *notes)
     return Forgettable(
         selection=Selection(scope=query.scope, ids=ids),
         facts=len(doomed),
         turns=len(turns),
         reminders=len(reminders),
+        notes=len(notes),
         samples=tuple(clip(" ".join(text.split()), 25) for text in samples),
         skills=holding(soul, words) if words and query.scope == OWNER and not is_one_fact else (),
     )
@@ -86,7 +90,10 @@ def traces(soul: Soul, selection: Selection) -> set[str]:
 
 def erase(soul: Soul, selection: Selection) -> None:
     messages: set[tuple[str, int]] = set()
-    ids, rewritten = set(selection.ids), {}
+    ids = set(selection.ids)
+    # Also what was drawn from the selection since the owner was asked.
+    notes = notebooks.to_forget(soul, "", ids) if selection.scope == OWNER else set()
+    rewritten = notebooks.without(soul, ids | notes) if selection.scope == OWNER else {}
     book.erase(soul, ids, _copies_set_aside(soul))
     for name in _logs(soul):
         lines = list(soul.vault.lines(name))
@@ -150,7 +157,7 @@ def _is_memory(name: str) -> bool:
 
 
 def _holds_words(name: str) -> bool:
-    return _is_memory(name) or name.startswith(book.REMINDERS)
+    return _is_memory(name) or name.startswith((book.REMINDERS, *notebooks.NOTEBOOKS))
 
 
 def _logs(soul: Soul) -> list[str]:

@@ -1,0 +1,1 @@
+"""Background work: the inner life and the agents. Soulstore orders it, and checks the results."""

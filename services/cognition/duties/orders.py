@@ -1,0 +1,46 @@
+"""Takes soulstore's orders, beside the turns and never in their way."""
+
+from collections.abc import Callable, Coroutine
+from typing import Any
+
+import structlog
+from pydantic import BaseModel
+
+from services.cognition.core.memory import Memory
+from services.cognition.core.permissions import Permissions
+from services.cognition.duties.study import Study
+from shared.bus import REDIS_AWAY, Delivery
+from shared.messages.duties import Order, Report
+from shared.messages.turns import Obstacle
+from shared.model.client import Model
+from shared.model.failures import NoAnswer
+from shared.runtime import Runtime
+from shared.tickets import TicketClosed
+
+log = structlog.get_logger()
+
+WORK: dict[type[Order], Callable[[Any, Study], Coroutine[Any, Any, BaseModel]]] = {}
+
+
+class Orders:
+    def __init__(self, runtime: Runtime, model: Model, permissions: Permissions) -> None:
+        self._runtime, self._model, self._permissions = runtime, model, permissions
+        self._memory = Memory(runtime)
+
+    async def on_order(self, order: Order, _: Delivery) -> Report:
+        tickets = self._runtime.tickets
+        if not (ticket := await tickets.get(order.ticket)):
+            return Report(obstacle=Obstacle.HALTED)
+        study = Study(self._runtime, self._model, self._memory, self._permissions, ticket)
+        try:
+            result = await tickets.while_open(ticket.id, WORK[type(order)](order, study))
+        except TicketClosed:
+            return Report(obstacle=Obstacle.HALTED)
+        except NoAnswer as failure:
+            return Report(obstacle=failure.obstacle)
+        except REDIS_AWAY:
+            raise
+        except Exception:
+            log.exception("duty_crashed", purpose=ticket.purpose)
+            return Report(obstacle=Obstacle.BROKEN)
+        return Report(result=result.model_dump(mode="json"))

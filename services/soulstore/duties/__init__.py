@@ -1,0 +1,1 @@
+"""Background work. What is due follows from the soul, so a restart loses and repeats nothing."""

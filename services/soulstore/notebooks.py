@@ -1,0 +1,98 @@
+"""The logs of the inner life. They draw on the owner's private chats, and /forget reaches them.
+
+A later line with the same id takes an entry's place.
+"""
+
+from collections.abc import Iterator, Mapping, Set
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Generic, TypeVar
+
+from services.soulstore.documents import Document, as_line, parse
+from services.soulstore.memory.selecting import holds_all
+from services.soulstore.soul import Soul
+
+NOTEBOOKS = (
+    "diary.jsonl", "dreams.jsonl", "follow-ups.jsonl", "knowledge.jsonl", "lessons.jsonl",
+    "outcomes.jsonl", "publications.jsonl", "questions.jsonl", "reflections.jsonl", "tasks.jsonl",
+)  # fmt: skip
+
+
+class Entry(Document):
+    id: str
+    timestamp: datetime
+    drawn_from: tuple[str, ...] = ()  # ids of exchanges and entries. It is forgotten with them
+
+
+E = TypeVar("E", bound=Entry)
+
+
+@dataclass(frozen=True)
+class Notebook(Generic[E]):
+    name: str
+    kind: type[E]
+
+    def __post_init__(self) -> None:
+        assert self.name in NOTEBOOKS
+
+    def entries(self, soul: Soul) -> Mapping[str, E]:
+        """By id, oldest first. For reading only."""
+        return soul.view(self.name, self._read, dict[str, E]())
+
+    def lines(self, *entries: E) -> dict[str, bytes]:
+        """To append."""
+        return {self.name: b"".join(map(as_line, entries))} if entries else {}
+
+    def _read(self, content: bytes) -> dict[str, E]:
+        found = {}
+        for line in content.splitlines():
+            with suppress(ValueError):  # a line that the owner wrote and accepted
+                entry = parse(self.kind, line)
+                found[entry.id] = entry
+        return found
+
+
+def to_forget(soul: Soul, words: str | None, exchanges: Set[str]) -> set[str]:
+    """The entries that hold `words`, or for None all, and whatever was drawn from those."""
+    records = [record for name in NOTEBOOKS for _, record in _records(soul, name) if record]
+    doomed = {r["id"] for r in records if words is None or holds_all(_prose(r), words)}
+    while more := {
+        record["id"]
+        for record in records
+        if record["id"] not in doomed
+        and any(each in doomed or each in exchanges for each in record.get("drawn_from", ()))
+    }:
+        doomed |= more
+    return doomed
+
+
+def without(soul: Soul, ids: Set[str]) -> dict[str, bytes | None]:
+    """The new content of each notebook that holds one of `ids`."""
+    changed = {}
+    for name in NOTEBOOKS:
+        lines = list(_records(soul, name))
+        kept = [line for line, record in lines if not record or record["id"] not in ids]
+        if len(kept) < len(lines):
+            changed[name] = b"".join(kept) or None
+    return changed
+
+
+def _records(soul: Soul, name: str) -> Iterator[tuple[bytes, dict[str, Any] | None]]:
+    for line in soul.vault.lines(name):
+        try:
+            yield line, parse(Entry, line).model_dump(exclude={"timestamp"})
+        except ValueError:
+            yield line, None
+
+
+def _prose(record: dict[str, Any]) -> str:
+    return " ".join(_texts(record | {"id": None, "drawn_from": None}))
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from _texts(each)
