@@ -1,0 +1,1 @@
+"""The bot looks back on its days with its owner: reflection, lessons, diary and dreams."""
