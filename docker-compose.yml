@@ -62,6 +62,7 @@ x-settings: &settings
   METABOT_TURNS_PER_WORKER:
   METABOT_LOG_LEVEL:
   METABOT_EVOLUTION:
+  METABOT_CHANNEL:
   METABOT_CONTAINED: "true"
 
 x-telegram: &telegram
@@ -110,8 +111,9 @@ services:
       - sandbox-home:/var/lib/metabot/sandbox-home
       - redis:/var/lib/metabot/redis
       - &backups ./backups:/var/lib/metabot/backups
+      - &blog ./blog:/var/lib/metabot/blog
       - ./my-plugins:/var/lib/metabot/plugins
-      - ./docker-compose.yml:/var/lib/metabot/docker-compose.yml:ro # its owner gets those two
+      - ./docker-compose.yml:/var/lib/metabot/docker-compose.yml:ro # its owner gets those three
 
   redis:
     <<: *confined
@@ -212,6 +214,7 @@ services:
     environment:
       <<: [*settings, *telegram, *proxy]
       METABOT_INSTANCE: gateway
+    volumes: [*keys, *blog]
     depends_on: [cognition]
 
   terminal: # `metabot chat`, or `docker compose run --rm terminal`

@@ -21,6 +21,11 @@ class Home:
         return self.root / "backups"
 
     @property
+    def blog(self) -> Path:
+        """In Compose, the host's `./blog`."""
+        return self.root / "blog"
+
+    @property
     def egress(self) -> Path:
         return self.root / "egress"
 
@@ -68,10 +73,11 @@ class Home:
     def run(self) -> Path:
         return self.root / "run"
 
-    def on_host(self, backup: Path) -> str:
-        """Where the operator finds the backups folder, or a file in it."""
-        in_compose = self.root == _IN_A_CONTAINER and self.backups.is_mount()
-        return f"./{backup.relative_to(self.root)}" if in_compose else str(backup)
+    def on_host(self, path: Path) -> str:
+        """Where the operator finds the backups or blog folder, or a file in it."""
+        is_shared = self.backups.is_mount() or self.blog.is_mount()
+        in_compose = self.root == _IN_A_CONTAINER and is_shared
+        return f"./{path.relative_to(self.root)}" if in_compose else str(path)
 
     def password(self, service: str) -> Path:
         return self.keys / service

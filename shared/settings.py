@@ -56,6 +56,15 @@ def _zone(name: Any) -> ZoneInfo:
         raise ValueError("should be an IANA time zone, such as Europe/Berlin") from None
 
 
+def _channel(given: str) -> str:
+    """Its public link will do."""
+    if found := re.fullmatch(r"(?:@|(?:https?://)?t\.me/)?([A-Za-z]\w{3,31})/?", given, re.ASCII):
+        return f"@{found[1]}"
+    if not re.fullmatch(r"-[0-9]{1,16}", given):
+        raise ValueError("should be a channel's @name, or its id, such as -1001234567890")
+    return given
+
+
 def _listed(text: Any) -> Any:
     return text.replace(",", " ").split() if isinstance(text, str) else text
 
@@ -103,6 +112,7 @@ class Settings(BaseModel, frozen=True, alias_generator=_variable, validate_by_na
     web: Annotated[Literal["on", "off"], BeforeValidator(str.lower)] = "on"
     inner_life: Annotated[Literal["on", "off"], BeforeValidator(str.lower)] = "on"
     evolution: Annotated[Literal["off", "approve", "auto"], BeforeValidator(str.lower)] = "approve"
+    channel: Annotated[str, AfterValidator(_channel)] | None = None
 
     light_model: str = "claude-haiku-5-5"
     standard_model: str = "claude-sonnet-5-6"

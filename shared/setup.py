@@ -30,7 +30,7 @@ def prepare_home(home: Home) -> None:
     home.root.mkdir(mode=0o700, parents=True, exist_ok=True)
     for folder in (home.soul, home.egress, home.guardian, home.evolver, home.redis, home.keys):
         folder.mkdir(mode=0o750, exist_ok=True)
-    for folder in (home.backups, home.sandbox, home.plugins):
+    for folder in (home.backups, home.blog, home.sandbox, home.plugins):
         folder.mkdir(mode=0o700, exist_ok=True)
     for service in Service:
         if not home.password(service).exists():
@@ -53,6 +53,7 @@ def hand_over(home: Home) -> None:
     _house_sandbox(home)
     _share(home, home.backups, 0o770)  # soulstore writes as its group, and nobody else gets in
     _share(home, home.plugins, 0o755)
+    _share(home, home.blog, 0o775, UIDS[Service.GATEWAY])
 
 
 def _house_sandbox(home: Home) -> None:
@@ -65,13 +66,13 @@ def _house_sandbox(home: Home) -> None:
     replace_file(own.password(Service.SANDBOX), password, mode=0o400)
 
 
-def _share(home: Home, folder: Path, mode: int) -> None:
+def _share(home: Home, folder: Path, mode: int, group: int = SOUL_READERS) -> None:
     """The host's user owns the folder.
 
     Docker makes a missing folder as root, so the Compose file's owner tells who that user is.
     """
     user = folder.stat().st_uid or (home.root / "docker-compose.yml").stat().st_uid
-    os.chown(folder, user, SOUL_READERS)
+    os.chown(folder, user, group)
     folder.chmod(mode)
 
 

@@ -7,8 +7,10 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from shared.messages import (
+    agents,
     backups,
     chat,
+    companionship,
     evolution,
     guardian,
     integrity,
@@ -17,6 +19,7 @@ from shared.messages import (
     memory,
     plugins,
     proposals,
+    reflection,
     reminders,
     sandbox,
     schedule,
@@ -96,11 +99,15 @@ SOUL_COMMANDS = Stream(
         soul.PinTier,
         soul.SetBudget,
         soul.SetZone,
+        soul.SetReachingOut,
         *reminders.COMMANDS,
         *memory.COMMANDS,
         *integrity.COMMANDS,
         *backups.COMMANDS,
         *skills.COMMANDS,
+        *agents.COMMANDS,
+        *reflection.COMMANDS,
+        *companionship.COMMANDS,
     ),
     answered=True,
 )
@@ -108,10 +115,18 @@ SOUL_REQUESTS = Stream(
     "soul.requests",
     COGNITION,
     SOULSTORE,
-    (soul.GetContext, memory.Recall, memory.Note, skills.ReadSkill, *reminders.REQUESTS),
+    (
+        soul.GetContext,
+        memory.Recall,
+        memory.Note,
+        skills.ReadSkill,
+        agents.ReadAgent,
+        *reminders.REQUESTS,
+    ),
     answered=True,
 )
 SOUL_NOTICES = Stream("soul.notices", SOULSTORE, GATEWAY, (Notice,))
+OVERTURES = Stream("soul.overtures", SOULSTORE, GATEWAY, (companionship.Overture,))
 SOUL_REMINDERS = Stream(
     "soul.reminders", SOULSTORE, GATEWAY, (reminders.Confirmation, reminders.ReminderDue)
 )
@@ -139,7 +154,17 @@ SOUL_JOBS = Stream(
     (schedule.SetJob, schedule.CancelJob, schedule.OpenTicket, schedule.CloseTicket),
     answered=True,
 )
-DUTIES = Stream("duties", SOULSTORE, COGNITION, (), answered=True)
+DUTIES = Stream(
+    "duties",
+    SOULSTORE,
+    COGNITION,
+    (
+        agents.DoStep,
+        *reflection.ORDERS,
+        *companionship.ORDERS,
+    ),
+    answered=True,
+)
 DUTY_COSTS = Stream("duty.costs", SOULSTORE, EGRESS, (evolution.ReportTicket,), answered=True)
 SOUL_CHORES = Stream(
     "soul.chores",
@@ -155,6 +180,7 @@ SOUL_CHORES = Stream(
     answered=True,
 )
 GOALS = Stream("goals", GATEWAY, EVOLVER, evolution.COMMANDS, answered=True)
+SOUL_GOALS = Stream("soul.goals", SOULSTORE, EVOLVER, (evolution.SuggestGoal,))
 EVOLVER_NOTICES = Stream("evolver.notices", EVOLVER, GATEWAY, (Notice,))
 CLEARANCES = Stream(
     "clearances",

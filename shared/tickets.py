@@ -5,21 +5,21 @@ import secrets
 from collections.abc import Coroutine
 from contextlib import suppress
 from datetime import datetime
-from typing import Any, Literal, TypeVar
+from typing import Any, TypeVar
 
 from redis.asyncio import Redis
 from redis.exceptions import RedisError
 
 from shared.clock import Clock
-from shared.messages.base import Chat, Person, Value
+from shared.messages.base import Chat, Hearsay, Person, Value
 from shared.standing import StandingWatch
 from shared.tasks import side_task
 
 T = TypeVar("T")
-Hearsay = Literal["forward", "web", "file"]
 WATCH_SECONDS = 0.25
 BACKGROUND_SHARE = 0.2  # of a day's budget
 JOURNAL_KEYS = "cognition:journal:*"  # what an unfinished turn has done, by its occasion
+NOT_GRANTED = "This work may not use that tool."
 EVOLUTION, TEST_TURN = "evolution", "test turn"  # the purposes that are no person's
 
 

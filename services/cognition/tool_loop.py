@@ -21,6 +21,8 @@ _OUT_OF_STEPS = "I stopped here after too many steps."
 class Result:
     text: str
     remark: str = ""
+    written: str = ""  # the text without its list of pages
+    pages: tuple[str, ...] = ()
 
 
 class ToolLoop:
@@ -95,4 +97,4 @@ class ToolLoop:
             raise NoAnswer(Obstacle.EMPTY)
         pages = sources(self._blocks)
         listed = "\n".join(["\n\nSources:", *pages]) if pages else ""
-        return Result(self._written + listed, remark)
+        return Result(self._written + listed, remark, self._written, tuple(pages))

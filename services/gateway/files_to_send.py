@@ -9,7 +9,7 @@ from shared.messages.plugins import Told
 from shared.messages.workspace import FILE_WAIT, Fetched, FetchFile, SendFile, has_workspace
 from shared.runtime import Runtime
 from shared.streams import OUTBOX, SCREEN, WORKSPACE_COMMANDS
-from shared.tickets import Ticket
+from shared.tickets import NOT_GRANTED, Ticket
 
 MOST_IN_A_TURN = 10
 _REMEMBERED = timedelta(hours=37)  # for as long as a message may wait to be tried again
@@ -24,6 +24,8 @@ class FilesToSend:
         ticket = await self._runtime.tickets.get(order.ticket)
         if ticket is None or not has_workspace(ticket):
             return _CLOSED
+        if not ticket.allows("send_file"):
+            return Told(text=NOT_GRANTED, failed=True)
         in_terminal = ticket.chat.is_terminal
         done = Told(text="The person was told where it is." if in_terminal else "Sent.")
         key = f"gateway:files_sent:{ticket.chat.key}:{ticket.occasion or ticket.id}"
@@ -51,8 +53,9 @@ class FilesToSend:
 
     def _send(self, fetched: Fetched, ticket: Ticket, transaction: Transaction) -> None:
         if fetched.file:
+            silent = ticket.background and self._runtime.standing.current.quiet
             transaction.publish(
-                OUTBOX, Outgoing(chat=ticket.chat, text="", attachment=fetched.file)
+                OUTBOX, Outgoing(chat=ticket.chat, text="", attachment=fetched.file, silent=silent)
             )
         elif self._runtime.settings.contained:
             copy = shlex.join(["docker", "compose", "cp", f"sandbox:{fetched.location}", "."])

@@ -19,6 +19,7 @@ from services.gateway.media.supplier import Supplier
 from services.gateway.notices import Notices
 from services.gateway.outbox import Outbox
 from services.gateway.reception import Reception
+from services.gateway.speaking_first import SpeakingFirst
 from services.gateway.turns.answers import Answers
 from services.gateway.turns.conversations import Conversations
 from services.gateway.turns.drafts import Drafts
@@ -54,11 +55,14 @@ async def running(runtime: Runtime) -> AsyncIterator[None]:
         drafts = Drafts(channels)
         conversations = Conversations(runtime, drafts)
         fetch = telegram.download if telegram else None
-        desk = Desk(runtime, access, Turns(conversations, drafts), plugins, fetch)
+        open_channel = telegram.open_channel if telegram else None
+        desk = Desk(runtime, access, Turns(conversations, drafts), plugins, fetch, open_channel)
         reception = Reception(desk)
         downloads = Downloads(runtime, fetch)
         supplier = Supplier(runtime, conversations, downloads)
         outbox = Outbox(bus, runtime.clock, channels, conversations)
+        first = SpeakingFirst(runtime, access, conversations)
+        outbox.after_delivery = first.on_delivered
         errands = Errands(runtime, access)
         answers = Answers(runtime, conversations, drafts, errands)
         bell = Bell(runtime, access, errands)
@@ -71,6 +75,7 @@ async def running(runtime: Runtime) -> AsyncIterator[None]:
         bus.subscribe(streams.MCP_WORDS, mcp.on_word)
         bus.subscribe(streams.FILES_TO_SEND, FilesToSend(runtime).on_send)
         bus.subscribe(streams.SOUL_REMINDERS, bell.on_confirmation, bell.on_due)
+        bus.subscribe(streams.OVERTURES, first.on_overture)
         bus.subscribe(streams.FILE_REQUESTS, supplier.on_get_files)
         bus.subscribe(streams.PLUGIN_QUEUE, Courier(desk).on_queued)
         bus.subscribe(
@@ -91,6 +96,7 @@ async def running(runtime: Runtime) -> AsyncIterator[None]:
         runtime.standing.listeners += [conversations.reconsider, notices.mind_guardian]
         await stack.enter_async_context(bus.consuming())
         await stack.enter_async_context(runtime.background(errands.watch()))
+        await stack.enter_async_context(runtime.background(first.watch()))
         stack.push_async_callback(conversations.drain, bus.patience.drain * 0.8)
         if telegram:
             await stack.enter_async_context(telegram.polling())

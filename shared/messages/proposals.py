@@ -22,13 +22,25 @@ class ProposeSkill(Proposal):
     replace: bool = False
 
 
+class ProposeAgent(Proposal):
+    name: Text
+    text: Text  # of its file
+
+
 class ProposeRoutine(Proposal):
     text: Text  # the prompt
     timing: Timing
 
 
+class ProposeNameAndZone(Proposal):
+    name: Text  # the bot's. Either may be empty
+    zone: Text
+
+
 KINDS: tuple[type[Proposal], ...] = (
+    ProposeAgent,
     ProposeGoal,
+    ProposeNameAndZone,
     ProposeRoutine,
     ProposeSkill,
 )

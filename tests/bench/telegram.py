@@ -27,6 +27,11 @@ class Telegram(Transport):
         """Make a group that the bot is in. It sees every message there."""
         return self._open(Chat(_FIRST_GROUP - next(self._ids), kind, forum)).id
 
+    def channel(self, name: str) -> int:
+        """Make a public channel, such as `@news`, in which the bot may post."""
+        self.usernames[name] = self.group("channel")
+        return self.usernames[name]
+
     def topic(self, chat: int) -> int:
         """Make a topic in a forum or a private chat, and return its thread id."""
         place, thread = self._enter(chat), next(self._ids)
@@ -61,6 +66,18 @@ class Telegram(Transport):
         message = self.chats[chat or user][message_id]
         message.text, message.entities = text, _typed(text).entities
         self.push("edited_message", message.wire() | {"edit_date": int(self._now().timestamp())})
+
+    def react(self, user: int, message_id: int, *emoji: str, chat: int | None = None) -> None:
+        """Set the user's reactions to a message; none takes them back."""
+        body = {
+            "chat": self.chats[chat or user][message_id].chat.wire(),
+            "message_id": message_id,
+            "user": profile(user),
+            "date": int(self._now().timestamp()),
+            "old_reaction": [],
+            "new_reaction": [{"type": "emoji", "emoji": each} for each in emoji],
+        }
+        self.push("message_reaction", body)
 
     def press(self, user: int, message_id: int, data: str, chat: int | None = None) -> None:
         """Send callback data from under a message, whether or not such a button is there."""

@@ -41,6 +41,7 @@ class BotMethods:
         self.files: dict[str, bytes] = {}
         self.menus: dict[str, list[Json]] = {}  # by scope: "default", "chat:7", "default/zh"
         self.callback_answers: list[CallbackAnswer] = []
+        self.usernames: dict[str, int] = {}
         self._now = now
         self._ids = itertools.count(1)
         self._known_chats: dict[int, Chat] = {}
@@ -218,9 +219,11 @@ class BotMethods:
         return {"file_id": file_id, "file_unique_id": file_id, "file_size": size}
 
     def _chat(self, p: Json) -> Chat:
-        if int(p["chat_id"]) not in self._known_chats:  # a bot cannot write first
+        given = str(p["chat_id"])
+        chat = self.usernames.get(given, 0) if given.startswith("@") else int(given)
+        if chat not in self._known_chats:  # a bot cannot write first
             raise bad_request("chat not found")
-        return self._known_chats[int(p["chat_id"])]
+        return self._known_chats[chat]
 
     def _find(self, p: Json, verb: str) -> Message:
         if message := self.chats[self._chat(p).id].get(int(p["message_id"])):

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
+from services.cognition.core.agent_tools import AGENT_TOOLS
 from services.cognition.core.kits import Kit, tools_to_reach
 from services.cognition.core.mcp_kits import mcp_kit
 from services.cognition.core.memory_tools import RECALL, REMEMBER
 from services.cognition.core.plugin_tools import in_the_sandbox
-from services.cognition.core.proposals import PROPOSE_EVOLUTION, growth_kit
+from services.cognition.core.proposals import PROPOSE_EVOLUTION, PROPOSE_NAME_AND_ZONE, growth_kit
 from services.cognition.core.reminder_tools import REMINDERS
 from services.cognition.core.skill_tools import PROPOSE_SKILL, SKILL
 from services.cognition.core.workspace_tools import WORKSPACE_TOOLS
@@ -30,6 +31,9 @@ class Permissions:
         """It waits for nothing, and is the same from turn to turn, so that the cache hits."""
         if tier is Tier.LIGHT:
             return Toolbox((), ticket, self._runtime)
+        return self.tools_of(ticket, tier, context)
+
+    def tools_of(self, ticket: Ticket, tier: Tier, context: Context) -> Toolbox:
         tools = (
             *self._built_in(ticket, context),
             *tools_to_reach(list(self._kits(ticket))),
@@ -37,7 +41,10 @@ class Permissions:
         )
         settings = self._runtime.settings
         web = web_tools(ticket, settings.model_for(tier), settings)
-        return Toolbox([t for t in tools if ticket.allows(t.name)], ticket, self._runtime, web)
+        toolbox = Toolbox([t for t in tools if ticket.allows(t.name)], ticket, self._runtime, web)
+        if context.findings:
+            toolbox.heard("web")
+        return toolbox
 
     def _built_in(self, ticket: Ticket, context: Context) -> Iterator[Tool]:
         yield from (REMEMBER, RECALL)
@@ -50,9 +57,10 @@ class Permissions:
 
     def _kits(self, ticket: Ticket) -> Iterator[Kit]:
         if ticket.is_owners_own and not ticket.background:
-            yield growth_kit(PROPOSE_SKILL, PROPOSE_EVOLUTION)
+            yield growth_kit(PROPOSE_NAME_AND_ZONE, PROPOSE_SKILL, *AGENT_TOOLS, PROPOSE_EVOLUTION)
         if ticket.is_owners_own:
-            yield from map(mcp_kit, self._mcp.last_seen.servers)
+            kits = map(mcp_kit, self._mcp.last_seen.servers)
+            yield from (kit for kit in kits if ticket.allows(kit.name))
 
     def _of_plugins(self, ticket: Ticket) -> Iterator[Tool]:
         for spec in self._plugins.last_seen.tools if self._plugins.sandbox_lives else ():

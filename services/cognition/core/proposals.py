@@ -6,7 +6,7 @@ from pydantic import BaseModel
 
 from services.cognition.core.kits import Kit
 from shared.messages.base import Text
-from shared.messages.proposals import Proposal, ProposeGoal
+from shared.messages.proposals import Proposal, ProposeGoal, ProposeNameAndZone
 from shared.messages.soul import Done
 from shared.model.toolbox import Tool, ToolFailed, Use
 from shared.prompts import prompt
@@ -36,8 +36,30 @@ PROPOSE_EVOLUTION = Tool(
 )
 
 
+class NameAndZone(BaseModel):
+    name: Text = ""
+    zone: Text = ""
+
+
+async def _propose_name_and_zone(wanted: NameAndZone, use: Use) -> str:
+    return await propose(ProposeNameAndZone(ticket=use.ticket.id, id=use.id, **dict(wanted)), use)
+
+
+PROPOSE_NAME_AND_ZONE = Tool(
+    "propose_name_and_zone",
+    prompt(__file__, "propose_name_and_zone_tool"),
+    NameAndZone,
+    _propose_name_and_zone,
+    acts=True,
+)
+
+
 def growth_kit(*tools: Tool) -> Kit:
     async def listed(_: Use) -> Sequence[Tool]:
         return tools
 
-    return Kit("self", "propose a new skill, or a change to your own code", listed)
+    return Kit(
+        "self",
+        "propose your name, the person's time zone, a skill, a background agent, or a change to your own code",
+        listed,
+    )

@@ -8,8 +8,15 @@ from pydantic import BaseModel
 
 from services.cognition.core.memory import Memory
 from services.cognition.core.permissions import Permissions
+from services.cognition.duties import looking_back
+from services.cognition.duties.agent_step import do_step
+from services.cognition.duties.exploring import explore
+from services.cognition.duties.notes import write_note
 from services.cognition.duties.study import Study
 from shared.bus import REDIS_AWAY, Delivery
+from shared.messages import reflection
+from shared.messages.agents import DoStep
+from shared.messages.companionship import Explore, WriteNote
 from shared.messages.duties import Order, Report
 from shared.messages.turns import Obstacle
 from shared.model.client import Model
@@ -19,7 +26,14 @@ from shared.tickets import TicketClosed
 
 log = structlog.get_logger()
 
-WORK: dict[type[Order], Callable[[Any, Study], Coroutine[Any, Any, BaseModel]]] = {}
+WORK: dict[type[Order], Callable[[Any, Study], Coroutine[Any, Any, BaseModel]]] = {
+    DoStep: do_step,
+    reflection.Reflect: looking_back.reflect,
+    reflection.WriteDiary: looking_back.write_diary,
+    reflection.HaveDream: looking_back.dream,
+    Explore: explore,
+    WriteNote: write_note,
+}
 
 
 class Orders:

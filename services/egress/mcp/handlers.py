@@ -72,7 +72,7 @@ class Handlers:
         ticket = await self._runtime.tickets.get(request.ticket)
         is_halted = (await self._runtime.standing.refresh()).is_halted
         if ticket and ticket.is_owners_own and not is_halted and request.server in self._servers:
-            return ticket
+            return ticket if ticket.allows(f"mcp_{request.server}") else None
         return None
 
     async def _listing(self, server: str, ticket: Ticket) -> Listing:

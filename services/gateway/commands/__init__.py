@@ -2,7 +2,9 @@
 
 from services.gateway.budget import RAISE
 from services.gateway.commands import (
+    agents,
     backups,
+    companionship,
     confirmation,
     conversation,
     evolution,
@@ -13,6 +15,8 @@ from services.gateway.commands import (
     money,
     plugins,
     proposals,
+    publishing,
+    reflection,
     reminders,
     routing,
     safety,
@@ -65,6 +69,9 @@ COMMANDS = (
     Command("plugins", plugins.manage, "List the plugins, or switch one: /plugins off NAME"),
     *mcp.COMMANDS,
     *skills.COMMANDS,
+    *companionship.COMMANDS,
+    *reflection.COMMANDS,
+    *agents.COMMANDS,
     *identity.COMMANDS,
     *backups.COMMANDS,
 )
@@ -80,6 +87,10 @@ BUTTONS = (
     *evolution.BUTTONS,
     *mcp.BUTTONS,
     *skills.BUTTONS,
+    *agents.BUTTONS,
+    *publishing.BUTTONS,
+    *companionship.BUTTONS,
+    *reflection.BUTTONS,
     *identity.BUTTONS,
     *backups.BUTTONS,
 )

@@ -7,6 +7,7 @@ from typing import TypeVar
 from services.gateway.access import Access
 from services.gateway.events import Sender
 from services.gateway.media.downloads import Fetch
+from services.gateway.publishing.places import OpenChannel
 from services.gateway.turns.turns import Turns
 from shared.bus import Delivery
 from shared.catalog import CatalogWatch
@@ -25,6 +26,7 @@ class Desk:
     turns: Turns
     plugins: CatalogWatch
     fetch: Fetch | None  # a file from Telegram
+    open_channel: OpenChannel | None
 
 
 @dataclass(frozen=True)
@@ -50,11 +52,12 @@ class Call:
 
 @dataclass(frozen=True)
 class Reply:
-    """Plain text: what people and models wrote can stand in it as it is."""
+    """Plain text by default: what people and models wrote can stand in it as it is."""
 
     text: str
     buttons: tuple[Button, ...] = ()
     attachment: Attachment | None = None
+    markdown: bool = False
 
 
 Handler = Callable[[Call], Awaitable[Reply | str | None]]

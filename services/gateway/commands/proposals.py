@@ -4,18 +4,34 @@ import hashlib
 from collections import Counter
 from datetime import timedelta
 
-from services.gateway.commands import confirmation, evolution, reminders, skills
+from services.gateway.commands import (
+    acquaintance,
+    agents,
+    confirmation,
+    evolution,
+    reminders,
+    skills,
+)
 from services.gateway.commands.command import Call, Command, Desk, Reply
 from services.gateway.commands.offers import Offer, Unfit
 from shared.bus import Delivery
 from shared.messages.base import Button, Chat, Person
 from shared.messages.chat import Outgoing
-from shared.messages.proposals import Proposal, ProposeGoal, ProposeRoutine, ProposeSkill
+from shared.messages.proposals import (
+    Proposal,
+    ProposeAgent,
+    ProposeGoal,
+    ProposeNameAndZone,
+    ProposeRoutine,
+    ProposeSkill,
+)
 from shared.messages.soul import Done
 from shared.streams import OUTBOX
 
 OFFERS: dict[type[Proposal], Offer] = {
+    ProposeAgent: agents.OFFER,
     ProposeGoal: evolution.OFFER,
+    ProposeNameAndZone: acquaintance.OFFER,
     ProposeRoutine: reminders.OFFER,
     ProposeSkill: skills.OFFER,
 }

@@ -1,7 +1,5 @@
 """The owner's skills, and those that the bot drafts."""
 
-import unicodedata
-
 from services.gateway.commands import confirmation
 from services.gateway.commands.command import Call, Command, Desk, Reply
 from services.gateway.commands.offers import Offer, Unfit
@@ -14,12 +12,12 @@ from shared.streams import GATEWAY, SOUL_COMMANDS
 from shared.tickets import Ticket
 from shared.tokens import clip
 from shared.transit import put_file
+from shared.unseen import is_hidden
 
 _REPLACE, _REMOVE = "replace_skill", "remove_skill"
 _SAVING_SECONDS = 60
 _DESCRIPTION_TOKENS = 30
 _DRAFT_CHARACTERS, _SHOWN_CHARACTERS = 20_000, 3000
-_JOINERS = "\u200c\u200d"  # unseen, but Persian and emoji need them
 _REFUSED = "I can't take that skill: {why}."
 _TO_ADD = (
     f"To add one, send me its {INSTRUCTIONS} or zip with the caption /skills add, "
@@ -95,7 +93,7 @@ async def _add(call: Call, command: AddSkill) -> Reply | str:
 async def _describe(draft: ProposeSkill, _: Ticket, desk: Desk) -> Reply:
     if len(draft.text) > _DRAFT_CHARACTERS:
         raise Unfit(f"A draft has up to {_DRAFT_CHARACTERS:,} characters.")
-    if any(map(_is_hidden, draft.text)):
+    if any(map(is_hidden, draft.text)):
         raise Unfit("The draft has invisible characters, which your owner could not check.")
     tried = await desk.runtime.bus.ask(SOUL_COMMANDS, skills.TrySkill(text=draft.text), Added)
     if tried.refusal:
@@ -118,10 +116,6 @@ async def _carry_out(draft: ProposeSkill, call: Call) -> Reply | str:
 
 async def _file(draft: ProposeSkill, desk: Desk) -> Attachment:
     return await put_file(desk.runtime.bus.redis, GATEWAY, INSTRUCTIONS, draft.text.encode())
-
-
-def _is_hidden(character: str) -> bool:
-    return unicodedata.category(character) in ("Cc", "Cf") and character not in f"\n\t{_JOINERS}"
 
 
 OFFER = Offer("Save", _describe, _carry_out)

@@ -11,6 +11,7 @@ from aiogram import Bot
 from services.gateway.access import Access
 from services.gateway.reception import Reception
 from services.gateway.telegram.api import CALL_FAILED
+from services.gateway.telegram.broadcast import open_channel
 from services.gateway.telegram.channel import TelegramChannel
 from services.gateway.telegram.download import download
 from services.gateway.telegram.inbox import Inbox
@@ -35,6 +36,7 @@ class Connection:
         self._menu = Menu(bot, plugins)
         self.channel = TelegramChannel(bot, runtime.clock, runtime.bus.redis)
         self.download = partial(download, bot)
+        self.open_channel = partial(open_channel, bot, self.channel)
 
     def bring_updates_to(self, reception: Reception) -> None:
         inbox = Inbox(reception, self._access, self.channel, self._menu, self._bot)

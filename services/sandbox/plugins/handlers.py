@@ -23,7 +23,7 @@ from shared.messages.plugins import (
 from shared.runtime import Runtime
 from shared.shell import digest_of
 from shared.streams import PLUGIN_COMMANDS, TOOL_CALLS
-from shared.tickets import TicketClosed
+from shared.tickets import NOT_GRANTED, TicketClosed
 
 _SECONDS_TO_REPLY = 1
 _TOO_LATE = Told(text="The sandbox is too busy for that just now.", failed=True)
@@ -79,6 +79,8 @@ class Handlers:
         ticket = await self._tickets.get(order.ticket)
         if ticket is None:
             return _CLOSED
+        if not ticket.allows(order.name):
+            return Told(text=NOT_GRANTED, failed=True)
         held = self._registry.allotment.tools.get(order.name)
         if held is None or not held[1].is_open_to(ticket.person):
             return UNAVAILABLE

@@ -27,7 +27,7 @@ from shared.messages.turns import ForTicket
 from shared.messages.workspace import COMMAND_SECONDS, COMMAND_WAIT, FILE_WAIT, Fetched, Listing
 from shared.runtime import Runtime
 from shared.streams import COGNITION, GATEWAY, WORKSPACE_CALLS, WORKSPACE_COMMANDS, Service
-from shared.tickets import TicketClosed
+from shared.tickets import NOT_GRANTED, TicketClosed
 from shared.transit import files_of, get_file
 
 # Nothing is started for a caller who would give up before its end.
@@ -35,6 +35,12 @@ _COMMAND_BY, _FILE_BY, _CLEAR_BY = COMMAND_WAIT - COMMAND_SECONDS - 10, FILE_WAI
 _LAID_OUT_MB = 16
 _BUSY = "A command is still running in the sandbox. Try again when it has ended."
 _CLOSED = Told(text="This turn is over.", failed=True)
+_TOOLS: dict[type[ForTicket], str] = {
+    workspace.RunShell: "shell",
+    workspace.WriteFile: "write_file",
+    workspace.Stow: "write_file",
+    workspace.LayOut: "skill",
+}
 _NO_FILE = Told(text="The file has expired or is unusable.", failed=True)
 
 
@@ -84,6 +90,8 @@ class Calls:
         ticket = await self._tickets.get(order.ticket)
         if ticket is None or not workspace.has_workspace(ticket):
             return _CLOSED
+        if not ticket.allows(_TOOLS[type(order)]):
+            return Told(text=NOT_GRANTED, failed=True)
         scope, long = ticket.scope, isinstance(order, workspace.RunShell)
         call = order.id if isinstance(order, workspace.Act) else None
         within = (_COMMAND_BY if long else _FILE_BY) - delivery.age

@@ -36,6 +36,8 @@ class Duty:
     finish: Callable[[Soul, Outcome], Deed]
     order: Callable[[Soul, str], Order] | None = None  # by ticket id. None: it needs no model
     give_up: Callable[[Soul, Outcome], Deed] = lambda *_: Deed()
+    # Each time that it is held up by something that will pass.
+    wait: Callable[[Soul, Obstacle], Deed] | None = None
     tools: tuple[str, ...] = ()
     cap_usd: float | None = None  # for all its tries
     exploring: bool = False  # it is the first to wait when the bot is tired

@@ -12,7 +12,7 @@ from services.soulstore.duties.roster import Effort, note, roster, strike
 from services.soulstore.keeper import Keeper
 from services.soulstore.soul import Soul
 from shared.bus import REDIS_AWAY, NoReply, TryLater
-from shared.messages.base import OWNER, Chat, Person
+from shared.messages.base import OWNER, Chat, Notice, Person
 from shared.messages.duties import Report
 from shared.messages.evolution import ReportTicket, TicketCost
 from shared.messages.schedule import CloseTicket, Opened, OpenTicket, Task
@@ -32,7 +32,18 @@ _PASSING = {
     Obstacle.BAD_KEY, Obstacle.BUDGET, Obstacle.HALTED, Obstacle.NO_CREDIT, Obstacle.NO_KEY,
     Obstacle.NO_MODEL, Obstacle.SHARE, Obstacle.UNAVAILABLE,
 }  # fmt: skip
+_OUT_OF_MONEY = Notice(
+    id="duties:budget",  # gateway shows it once a week
+    text="My background work has used up its fifth of today's budget, so it waits. See /budget.",
+)
 _TROUBLE = (NoReply, TryLater, *REDIS_AWAY)
+
+
+def _hold(soul: Soul, duty: Duty, effort: Effort) -> bool:
+    deed = duty.wait(soul, Obstacle.HALTED) if duty.wait else Deed()
+    if is_news := deed != Deed():
+        note(soul, duty.name, effort, "wait", "soulstore", deed)
+    return is_news
 
 
 class Steward:
@@ -41,10 +52,14 @@ class Steward:
         self.sources: list[Source] = []  # the earlier ones are served first
         self._running: dict[str, asyncio.Task[None]] = {}
         self._nudged = asyncio.Event()
+        runtime.standing.listeners.append(self._on_standing)
 
     def nudge(self) -> None:
         """Look again: something may have become due, or been cancelled."""
         self._nudged.set()
+
+    async def _on_standing(self) -> None:
+        self.nudge()
 
     async def run(self) -> None:
         self.nudge()
@@ -69,9 +84,12 @@ class Steward:
                 await self._keeper.write(self._conclude, duty, effort, cut_off, "soulstore")
                 self.nudge()
                 return  # what else is due may have changed with it
-            if (
+            if not standing.starts_background(exploring=duty.exploring):
+                tells = duty.wait and not standing.draining
+                if tells and await self._keeper.write(_hold, duty, effort):
+                    self.nudge()
+            elif (
                 len(self._running) < AT_ONCE
-                and standing.starts_background(exploring=duty.exploring)
                 and not (effort.not_before and now < effort.not_before <= now + _PAUSE)
                 and (ticket := await self._ticket(duty, effort))
             ):
@@ -111,6 +129,8 @@ class Steward:
             effort.usd += await self._cost(ticket)
             outcome = Outcome(effort.usd, report.result or {}, report.obstacle)
             await self._keeper.write(self._conclude, duty, effort, outcome, ticket.worker)
+            if report.obstacle is Obstacle.SHARE and not duty.wait:
+                await self._keeper.tell_owner(_OUT_OF_MONEY)
         except _TROUBLE:
             return  # the next heartbeat takes it up
         except asyncio.CancelledError:
@@ -152,7 +172,9 @@ class Steward:
                 deed = duty.finish(soul, outcome)
             except ValueError:
                 outcome = replace(outcome, obstacle=Obstacle.EMPTY)
+        meanwhile = Deed()
         if outcome.obstacle in _PASSING:
+            meanwhile = duty.wait(soul, outcome.obstacle) if duty.wait else meanwhile
             effort.tries -= 1
             effort.not_before = None if outcome.obstacle is Obstacle.HALTED else effort.at + _PAUSE
         elif deed is None and (
@@ -161,7 +183,7 @@ class Steward:
             deed = duty.give_up(soul, outcome)
         effort.is_over = deed is not None
         log.info("duty", purpose=duty.purpose, obstacle=outcome.obstacle, over=effort.is_over)
-        note(soul, duty.name, effort, duty.purpose, by, deed or Deed())
+        note(soul, duty.name, effort, duty.purpose, by, deed or meanwhile)
 
     def _take_back_try(self, soul: Soul, name: str) -> None:
         if (effort := roster(soul).efforts.get(name)) and effort.tries and not effort.is_over:

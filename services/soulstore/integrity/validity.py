@@ -5,6 +5,9 @@ import json
 from pydantic import BaseModel, ValidationError
 
 from services.soulstore import documents as files
+from services.soulstore.agents import definition
+from services.soulstore.agents.staff import ROTA, Rota
+from services.soulstore.companionship.outreach import OUTREACH, Outreach
 from services.soulstore.duties.roster import ROSTER, Roster
 from services.soulstore.integrity import genesis
 from services.soulstore.integrity.set_aside import set_aside
@@ -26,6 +29,8 @@ _KINDS: dict[str, type[BaseModel]] = {
     files.MILESTONES: files.Milestones,
     files.SETTINGS: Profile,
     ROSTER: Roster,
+    ROTA: Rota,
+    OUTREACH: Outreach,
     REMINDERS: Book,
 }
 
@@ -65,6 +70,8 @@ def _read_line(name: str, line: bytes) -> None:
 def _read_whole(name: str, content: bytes) -> None:
     if name == files.GENESIS and not files.chapter_zero(files.text_of(content)):
         raise ValueError("Chapter 0 is empty")
+    if content and (agent := definition.agent_kept_in(name)):
+        definition.read(agent, content)
     if name in _KINDS:
         document = files.parse(_KINDS[name], content)
         files.as_file(document)  # JSON can spell characters that cannot be written again

@@ -2,31 +2,35 @@
 
 from datetime import datetime
 
+from services.soulstore.companionship import knowledge
 from services.soulstore.memory import facts
+from services.soulstore.reflection import layers
 from services.soulstore.skills import reading
 from services.soulstore.soul import Soul
+from shared.messages.agents import AGENT
 from shared.messages.memory import Recall, Recalled
-from shared.messages.soul import RECALL_CHARACTERS, Context, Relationship
+from shared.messages.soul import RECALL_CHARACTERS, Character, Context, Relationship
 from shared.settings import Settings
 from shared.tickets import Ticket
 
 
 def for_turn(soul: Soul, ticket: Ticket, text: str, settings: Settings) -> Context:
+    if ticket.purpose.startswith(AGENT):  # it may read the web, or write for the public
+        return Context(character=Character(), skills=reading.layer(soul, ticket))
     scope, chat, now = ticket.scope, ticket.chat.key, _local_time(soul, settings)
     # The narrative and growth draw on the owner's private chats.
     is_owners = ticket.is_owners_own
-    at_hand, identity = facts.newest(soul, scope), soul.identity()
+    at_hand = facts.newest(soul, scope)
     return Context(
         character=soul.character(),
         relationship=Relationship(since=soul.index.known_since(scope), facts=at_hand),
-        events=soul.recent_events() if is_owners else (),
-        growth=f"{identity.workload_summary}\n{identity.growth_summary}".strip()
-        if is_owners
-        else "",
+        events=layers.narrative(soul) if is_owners else (),
+        growth=layers.growth(soul) if is_owners else "",
         skills=reading.layer(soul, ticket),
         thread=soul.index.thread(scope, chat, now),
         recalled=soul.index.recall(scope, text, now, RECALL_CHARACTERS, beside_thread_of=chat),
         recalled_facts=facts.relevant(soul, scope, text, besides=at_hand),
+        findings=knowledge.unasked(soul, text) if is_owners else (),
     )
 
 
@@ -37,6 +41,7 @@ def recall(soul: Soul, ticket: Ticket, question: Recall, settings: Settings) -> 
             scope, words, now, RECALL_CHARACTERS, since=question.since, until=question.until
         ),
         facts=facts.relevant(soul, scope, words, superseded_too=True),
+        findings=knowledge.sought(soul, question, now) if ticket.is_owners_own else (),
     )
 
 

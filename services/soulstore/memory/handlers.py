@@ -16,7 +16,7 @@ from shared.messages import memory
 from shared.messages.soul import Context, GetContext
 from shared.runtime import Runtime
 from shared.streams import SOUL_COMMANDS
-from shared.tickets import Ticket
+from shared.tickets import NOT_GRANTED, Ticket
 
 log = structlog.get_logger()
 
@@ -72,11 +72,15 @@ class Memory:
 
     async def on_recall(self, question: memory.Recall, _: Delivery) -> memory.Recalled | None:
         if ticket := await self._ticket(question.ticket):
+            if not ticket.allows("recall"):
+                return memory.Recalled(passages=(), facts=())
             return await self._keeper.read(context.recall, ticket, question, self._settings)
         return None
 
     async def on_note(self, note: memory.Note, _: Delivery) -> memory.Kept | None:
         if ticket := await self._ticket(note.ticket):
+            if not ticket.allows("remember"):
+                return memory.Kept(refusal=NOT_GRANTED)
             try:
                 return await self._keeper.read(facts.keep_for_model, ticket, note)
             except (OSError, sqlite3.OperationalError):  # it cannot wait: its ticket will close

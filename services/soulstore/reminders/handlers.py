@@ -38,7 +38,7 @@ class Reminders:
 
     async def on_request(self, request: _Request, _: Delivery) -> Agenda:
         ticket = await self._runtime.tickets.get(request.ticket)
-        if not ticket or ticket.purpose != "chat":
+        if not ticket or ticket.purpose != "chat" or not ticket.allows("reminders"):
             return Agenda(refusal="Reminders can be reached only while answering a person.")
         if isinstance(request, reminders.ShowReminders):
             return await self._keeper.read(agenda.listed, ticket.scope, self._settings)

@@ -9,7 +9,7 @@ from services.soulstore.skills.listing import listing, matching
 from services.soulstore.soul import Soul
 from shared.messages.skills import INSTRUCTIONS, LAYER_TOKENS, Reading, ReadSkill
 from shared.soul_format.layout import SKILLS
-from shared.tickets import Ticket
+from shared.tickets import NOT_GRANTED, Ticket
 from shared.tokens import ASCII_PER_TOKEN, clip, estimate_tokens
 
 _HEADING_TOKENS = 5
@@ -18,13 +18,15 @@ _BEST_MATCHES = 20
 
 
 def layer(soul: Soul, ticket: Ticket) -> str:
-    cards = store.cards(soul) if ticket.is_owners_own else ()
+    cards = store.cards(soul) if ticket.is_owners_own and ticket.allows("skill") else ()
     return listing(cards, LAYER_TOKENS - _HEADING_TOKENS) if cards else ""
 
 
 def read(soul: Soul, ticket: Ticket, wanted: ReadSkill) -> Reading:
     if not ticket.is_owners_own:
         return Reading(refusal="Skills are for your owner's private chats.")
+    if not ticket.allows("skill"):
+        return Reading(refusal=NOT_GRANTED)
     if not (name := store.find(soul, wanted.name)):
         cards = store.cards(soul)
         found = listing(matching(cards, wanted.name)[:_BEST_MATCHES] or cards, _PART_TOKENS)

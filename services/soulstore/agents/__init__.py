@@ -1,0 +1,1 @@
+"""Agents and their tasks. Each step of a task is a duty."""
