@@ -141,6 +141,7 @@ class Turn:
             route=chosen,
             model=self._runtime.settings.model_for(tier),
             seen=self._bundle.seen,
+            handling=toolbox.handling,
         )
 
     def _prompt(self, tier: Tier, weaver: Weaver) -> Prompt:

@@ -38,8 +38,7 @@ class Desk:
             return Account(text=f"A goal has up to {messages.GOAL_CHARACTERS:,} characters.")
         if ahead >= MOST_QUEUED:
             return Account(text=f"{ahead} goals are waiting already. /goals cancels one.")
-        number, now = len(records.evolutions) + 1, self._runtime.clock.now()
-        records.evolutions.append(Evolution(number=number, id=word.id, goal=word.goal, at=now))
+        number = records.queue(word.id, word.goal, self._runtime.clock.now()).number
         self._book.save()
         place = f"It waits behind {ahead} more" if ahead else "It starts now"
         return Account(text=f"That is evolution {number}. {place}; /goals cancels it.")

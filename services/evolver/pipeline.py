@@ -225,7 +225,7 @@ class Pipeline:
         if parent != self.book.records.head:
             raise Ended(State.STOPPED, "a rollback changed the code under it")
         if evolution.state is State.RUNNING:
-            is_automatic = self.runtime.settings.evolution == "auto"
+            is_automatic = self.runtime.settings.evolution == "auto" and not evolution.unasked
             evolution.move(State.APPROVED if is_automatic else State.WAITING, now)
             note = "METABOT_EVOLUTION is auto" * is_automatic
             self._mark(Step.APPROVAL, "passed" if is_automatic else "running", note)

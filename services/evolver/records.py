@@ -1,7 +1,7 @@
 """Every evolution, from its goal to its end. This file is the truth; git's refs follow it."""
 
 import asyncio
-from datetime import datetime
+from datetime import date, datetime
 from enum import IntEnum, StrEnum
 from pathlib import Path
 from typing import Annotated, Literal
@@ -59,11 +59,19 @@ class Mark(BaseModel):
     note: str = ""
 
 
+class Unasked(BaseModel):
+    """Of a goal that came from a reflection."""
+
+    day: date
+    reason: str
+
+
 class Evolution(BaseModel, hide_input_in_errors=True):
     number: int
     id: str
     goal: str
     at: datetime  # of its last change of state
+    unasked: Unasked | None = None
     state: State = State.QUEUED
     why: str = ""
     marks: dict[Step, Mark] = {}
@@ -116,6 +124,15 @@ class Records(BaseModel, hide_input_in_errors=True):
     @property
     def awaits_replay(self) -> bool:
         return bool(self.stock_commit) and self.stock != stock_id()
+
+    def queue(
+        self, goal_id: str, goal: str, now: datetime, unasked: Unasked | None = None
+    ) -> Evolution:
+        number = len(self.evolutions) + 1
+        self.evolutions.append(
+            Evolution(number=number, id=goal_id, goal=goal, at=now, unasked=unasked)
+        )
+        return self.evolutions[-1]
 
     def find(self, number: int) -> Evolution | None:
         return next((each for each in self.evolutions if each.number == number), None)

@@ -12,8 +12,9 @@ from services.evolver.history import History
 from services.evolver.jobs import run_job
 from services.evolver.records import RecordBook
 from services.evolver.releasing import Releasing
+from services.evolver.suggestions import Suggestions
 from shared.runtime import Runtime
-from shared.streams import GOALS
+from shared.streams import GOALS, SOUL_GOALS
 
 
 @asynccontextmanager
@@ -24,6 +25,7 @@ async def running(runtime: Runtime) -> AsyncIterator[None]:
     history, gates = History(home, book), Gates(partial(run_job, bus), home.evolver / "baselines")
     foreman, crier = Foreman(runtime, book, history, gates), Crier(runtime, book, history)
     bus.subscribe(GOALS, *Desk(runtime, book, foreman, crier).handlers)
+    bus.subscribe(SOUL_GOALS, Suggestions(runtime, book).on_suggestion)
     async with (
         runtime.background(foreman.run()),
         runtime.background(Releasing(runtime, book, history).run()),

@@ -20,7 +20,8 @@ def board(evolution: Evolution) -> str:
 
 def summary(evolution: Evolution) -> str:
     """With none of the model's words, so that the bot may remember it as its own."""
-    return f"Evolution {evolution.number} ({goal(evolution)}): {evolution.state}"
+    about = "my own idea" if evolution.unasked else goal(evolution)
+    return f"Evolution {evolution.number} ({about}): {evolution.state}"
 
 
 def progress(evolution: Evolution) -> str:
@@ -54,6 +55,7 @@ def details(evolution: Evolution) -> str:
     files = ", ".join(evolution.files[:_FILES_SHOWN]) + f" and {more} more" * bool(more)
     lines = [
         summary(evolution),
+        f"Goal: {evolution.goal}\nWhy: {evolution.unasked.reason}" if evolution.unasked else "",
         _one_line(evolution.why, 2 * _NOTE_SHOWN),
         files and f"Files: {files}",
         *(_step(evolution, step) for step in _RESULTS if step in evolution.marks),

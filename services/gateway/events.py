@@ -41,6 +41,12 @@ class PressedStop:
 
 
 @dataclass(frozen=True)
+class Reacted:
+    message: int
+    emoji: tuple[str, ...]  # all of theirs that stand on it now
+
+
+@dataclass(frozen=True)
 class SentUnsupported:
     kind: str  # plural, as in "I can't read photos"
     album: str | None = None
@@ -54,4 +60,4 @@ class Moved:
     new: int
 
 
-Event = Moved | Wrote | Edited | Pressed | PressedStop | SentUnsupported
+Event = Moved | Wrote | Edited | Pressed | PressedStop | Reacted | SentUnsupported

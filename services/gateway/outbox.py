@@ -1,9 +1,12 @@
 """Delivers messages, in order within a chat, and reports what arrived."""
 
+import asyncio
+from collections.abc import Callable
 from functools import partial
 
 import structlog
 
+from services.gateway import reactions
 from services.gateway.channel import Channel, Channels, Undeliverable
 from services.gateway.turns.conversations import Conversations
 from shared.bus import REDIS_AWAY, Bus, Delivery, Transaction, TryLater
@@ -12,6 +15,8 @@ from shared.messages.base import Attachment, Chat, Exchange
 from shared.messages.chat import Outgoing
 from shared.messages.soul import RecordExchange
 from shared.streams import OUTBOX
+from shared.tasks import side_task
+from shared.tiers import Tier
 from shared.transit import get_file
 
 log = structlog.get_logger()
@@ -27,12 +32,30 @@ class Outbox:
         self._redis, self._channels, self._conversations = bus.redis, channels, conversations
         # Also kept here, so that a retry while Redis is away sends nothing again.
         self._parts_sent: dict[str, int] = {}
+        self._receipts: dict[str, list[object]] = {}
+        self.after_delivery: Callable[[Chat], None] = lambda _: None
 
     async def on_outgoing(self, message: Outgoing, delivery: Delivery) -> None:
+        if not message.not_after:
+            await self._send(message, delivery)
+        elif self._clock.now() < message.not_after:  # a flood wait may yet outlast it
+            async with (
+                side_task(self._send(message, delivery)) as sending,
+                side_task(self._clock.sleep_until(message.not_after)) as expiry,
+            ):
+                await asyncio.wait([sending, expiry], return_when=asyncio.FIRST_COMPLETED)
+                if sending.done():
+                    sending.result()
+
+    async def _send(self, message: Outgoing, delivery: Delivery) -> None:
         if message.late and self._clock.now() > message.late.after:
             message = message.model_copy(update={"text": f"{message.text}\n\n{message.late.note}"})
-        await self._report(message, delivery, await self._deliver(message, delivery))
+        failure = await self._deliver(message, delivery)
+        await self._report(message, delivery, failure)
         self._parts_sent.pop(delivery.id, None)
+        self._receipts.pop(delivery.id, None)
+        if not failure:
+            self.after_delivery(message.chat)
 
     def apologise(self, message: Outgoing, transaction: Transaction) -> None:
         """For an answer that is set aside. The apology ends its turn instead."""
@@ -51,6 +74,7 @@ class Outbox:
                 step.transaction.bury(OUTBOX, Outgoing.__name__, delivery.body, failure)
             if not (exchange := message.record):
                 return
+            reactions.remember(exchange, self._receipts.get(delivery.id, ()), step.transaction)
             running = step.conversation.running
             if running and running.ticket.id == exchange.id:
                 # With any edit that came while the answer was on its way.
@@ -58,6 +82,8 @@ class Outbox:
                 step.conversation.running = None
             if failure:
                 exchange = _undelivered(exchange)
+            elif exchange.tier not in (None, Tier.LIGHT):
+                step.conversation.spoke_first = None if exchange.said else exchange.tier
             if exchange.said or exchange.reply:
                 step.record(RecordExchange(exchange=exchange))
 
@@ -71,7 +97,7 @@ class Outbox:
             if message.attachment:
                 sends.append(partial(self._send_file, channel, message.chat, message.attachment))
             for number, send in enumerate(sends[sent:], sent + 1):
-                await send()
+                self._receipts.setdefault(delivery.id, []).append(await send())
                 self._parts_sent[delivery.id] = number
                 if number < len(sends):
                     await self._redis.hset(_PARTS_SENT, delivery.id, number)

@@ -4,6 +4,7 @@ from collections import deque
 
 import structlog
 
+from services.gateway import reactions
 from services.gateway.commands import BUTTONS, COMMANDS, confirmation, every_command, groups
 from services.gateway.commands.command import Call, Command, Desk, Reply
 from services.gateway.events import (
@@ -14,6 +15,7 @@ from services.gateway.events import (
     Moved,
     Pressed,
     PressedStop,
+    Reacted,
     Sender,
     SentUnsupported,
     Wrote,
@@ -54,9 +56,15 @@ class Reception:
             if isinstance(event, Wrote) and sender.user and sender.chat.is_private:
                 await _say(delivery, sender.chat, await self._meet(sender.user, event.said.text))
             return _OWNERS_ALONE
-        chat, turns, runtime = sender.chat, self._desk.turns, self._desk.runtime
+        runtime = self._desk.runtime
         standing = await runtime.standing.refresh()
         runtime.pulser.heard_a_person(while_asleep=standing.state.is_asleep)
+        return await self._attend(person, sender, event, delivery)
+
+    async def _attend(
+        self, person: Person, sender: Sender, event: Event, delivery: Delivery
+    ) -> str | None:
+        chat, turns, runtime = sender.chat, self._desk.turns, self._desk.runtime
         match event:
             case Wrote(said) if typed := COMMAND.fullmatch(said.words):
                 argument = (typed["rest"] or "").strip()
@@ -71,6 +79,8 @@ class Reception:
                 await turns.stop(chat, person, delivery, draft=draft)
             case Pressed(action):
                 return await self._press(person, sender, action, delivery)
+            case Reacted():
+                await reactions.pass_on(runtime.bus, chat, event, delivery)
             case SentUnsupported(kind, album) if album not in self._albums_declined:
                 await _say(delivery, chat, f"I can't read {kind} yet. Please send it as text.")
                 self._albums_declined.extend([album] if album else [])

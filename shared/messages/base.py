@@ -127,6 +127,15 @@ class Said(Value):
 
 
 Outcome = Literal["answered", "stopped", "failed", "refused", "undelivered"]
+Hearsay = Literal["forward", "web", "file"]
+
+
+class Handling(Value):
+    """How an answer came about."""
+
+    tools: tuple[Text, ...] = ()
+    failed: tuple[Text, ...] = ()  # those of them whose last call was an error
+    hearsay: Hearsay | None = None  # the model had words that are not the person's
 
 
 class Exchange(Value):
@@ -140,6 +149,7 @@ class Exchange(Value):
     reply: Text
     outcome: Outcome = "answered"
     tier: Tier | None = None
+    handling: Handling = Handling()
 
 
 class Button(Value):

@@ -1,6 +1,6 @@
 """To and from evolver."""
 
-from datetime import datetime
+from datetime import date, datetime
 
 from shared.messages.base import Attachment, Button, Message, Text, Value
 from shared.messages.turns import Obstacle
@@ -9,6 +9,7 @@ from shared.releases import Release
 # The verbs of the buttons that evolver asks for.
 APPROVE, REJECT, DROP_GOAL, OLDER = "approve", "reject", "dropgoal", "evolutions"
 GOAL_CHARACTERS = 4000
+UNASKED_DAYS_APART = 7
 
 
 class OwnersWord(Message):
@@ -44,6 +45,15 @@ class Decide(OwnersWord):
     number: int
     digest: str  # of the diff that the owner was shown
     approve: bool
+
+
+class SuggestGoal(Message):
+    """From a reflection. Nobody asked for it, so it always waits for the owner's button."""
+
+    id: str
+    day: date
+    goal: Text
+    reason: Text
 
 
 class Account(Value):

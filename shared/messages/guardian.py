@@ -95,7 +95,6 @@ class RecordHeartbeat(FromGuardian):
     day: date
     sample: Sample
     energy_change: float
-    confidence_change: float
 
 
 class SetMood(FromGuardian):

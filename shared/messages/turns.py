@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-from shared.messages.base import Message, Said, SentFile, Text, Value
+from shared.messages.base import Handling, Message, Said, SentFile, Text, Value
 from shared.tiers import Route, Tier
 
 
@@ -58,6 +58,7 @@ class Answer(TurnEvent):
     route: Route
     model: str
     seen: Seen | None = None
+    handling: Handling = Handling()
 
 
 class Obstacle(StrEnum):

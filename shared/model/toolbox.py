@@ -11,9 +11,10 @@ import structlog
 from pydantic import BaseModel, ValidationError
 
 from shared.bus import NoReply
+from shared.messages.base import Handling, Hearsay
 from shared.model.reply import Json
 from shared.runtime import Runtime
-from shared.tickets import Hearsay, Ticket, TicketClosed
+from shared.tickets import Ticket, TicketClosed
 from shared.tokens import clip
 
 log = structlog.get_logger()
@@ -80,10 +81,16 @@ class Toolbox:
     show_activity: Callable[[str], None] = lambda _: None
     after_act: Callable[[Tool, BaseModel, str], Awaitable[None]] = _nothing
     _made: Counter[str] = field(default_factory=Counter)
+    _worked: dict[str, bool] = field(default_factory=dict)  # the last time, by tool
 
     @property
     def definitions(self) -> list[Json]:
         return [*(tool.definition for tool in self.tools), *self.server_tools]
+
+    @property
+    def handling(self) -> Handling:
+        failed = tuple(name for name, worked in self._worked.items() if not worked)
+        return Handling(tools=tuple(self._worked), failed=failed, hearsay=self.ticket.hearsay)
 
     def heard(self, hearsay: Hearsay) -> None:
         """From here on, the model cannot pass a fact off as the person's own word."""
@@ -101,6 +108,7 @@ class Toolbox:
         tool = next((tool for tool in among if tool.name == name), None)
         if tool is None:
             raise ToolFailed("There is no such tool.")
+        self._worked[name] = False
         try:
             arguments = tool.arguments.model_validate(given)
         except ValidationError as error:
@@ -121,6 +129,7 @@ class Toolbox:
             self.show_activity("")
             if tool.hearsay:
                 self.heard(tool.hearsay)
+        self._worked[name] = True
         if tool.acts:
             await self.after_act(tool, arguments, text)
         return text

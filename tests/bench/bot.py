@@ -36,9 +36,9 @@ class Bot:
     async def heartbeats(self, count=1):
         """Move time on by that many heartbeats, each recorded before the next."""
         for _ in range(count):
-            before = self._last_heartbeat()
+            before = self.last_heartbeat()
             self.clock.advance(self.deployment.settings().heartbeat_seconds)
-            await until(lambda before=before: self._last_heartbeat() != before, what="a heartbeat")
+            await until(lambda before=before: self.last_heartbeat() != before, what="a heartbeat")
 
     async def pulses(self):
         """Wait until guardian has heard from everyone since now."""
@@ -50,7 +50,7 @@ class Bot:
     def standing(self):
         return Posted.model_validate_json(self.deployment.admin.get(STANDING_KEY)).standing
 
-    def _last_heartbeat(self):
+    def last_heartbeat(self):
         logs = sorted(self.soul.glob("logs/elu-*.jsonl"))
         return logs and logs[-1].read_bytes()[-300:]
 

@@ -10,9 +10,9 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from shared.messages.base import Hearsay
 from shared.model.toolbox import Tool, ToolFailed, Use
 from shared.prompts import prompt
-from shared.tickets import Hearsay
 from shared.tokens import estimate_tokens
 
 _OPEN, _USE = prompt(__file__, "open_kit_tool"), prompt(__file__, "use_tool_tool")

@@ -168,7 +168,7 @@ class TelegramChannel:
 
     async def _send_first(
         self, message: Outgoing, part: markup.Part, buttons: Sequence[Button]
-    ) -> None:
+    ) -> int:
         chat, draft = message.chat, message.draft
         if draft and (shown := await self._growing.take_over(chat.id, draft)):
             try:
@@ -176,8 +176,8 @@ class TelegramChannel:
             except Undeliverable:  # an admin deleted it, or Telegram refuses the formatting
                 await self._remove_draft(chat, draft)
             else:
-                return
-        await self._send(message, part, buttons, message.reply_to)
+                return shown
+        return await self._send(message, part, buttons, message.reply_to)
 
     async def _remove_draft(self, chat: Chat, draft: int) -> None:
         if shown := await self._growing.take_over(chat.id, draft):

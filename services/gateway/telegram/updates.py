@@ -4,13 +4,15 @@ import json
 from typing import Any
 
 from aiogram import Bot
-from aiogram.types import Message, Update, User
+from aiogram.types import Message, ReactionTypeEmoji, Update, User
 
-from services.gateway.events import Event, Pressed, PressedStop, Sender
+from services.gateway.events import Event, Pressed, PressedStop, Reacted, Sender
 from services.gateway.telegram import addressing, contents
 from shared.messages.base import Chat
 
-KINDS = ["message", "edited_message", "callback_query", "stopped_message_generation"]
+KINDS = [
+    "message", "edited_message", "callback_query", "stopped_message_generation", "message_reaction",
+]  # fmt: skip
 
 
 def chat_of(update: dict[str, Any]) -> Chat | None:
@@ -45,6 +47,9 @@ async def read(
         return sender, Pressed(query.data or "")
     if stopped := update.stopped_message_generation:
         return Sender(chat.id, stopped.chat.first_name or "", chat), PressedStop(stopped.draft_id)
+    if (reaction := update.message_reaction) and (user := reaction.user):
+        emoji = tuple(e.emoji for e in reaction.new_reaction if isinstance(e, ReactionTypeEmoji))
+        return Sender(user.id, user.first_name, chat), Reacted(reaction.message_id, emoji)
     message = update.message or update.edited_message
     if not message or not message.from_user:
         return None

@@ -43,7 +43,8 @@ class Answers:
                 step.conversation.last_answer = last
                 note_answer(step, running, answer.seen)
                 step.report_to_guardian(running, None if answer.text.strip() else Obstacle.EMPTY)
-                step.end_turn(running, "answered", answer.text, answer.remark, answer.route.tier)
+                tier, handling = answer.route.tier, answer.handling
+                step.end_turn(running, "answered", answer.text, answer.remark, tier, handling)
 
     async def on_unanswered(self, report: Unanswered, delivery: Delivery) -> None:
         obstacle = report.obstacle

@@ -4,9 +4,9 @@ from datetime import datetime, timedelta
 
 from pydantic import BaseModel
 
-from shared.messages.base import Chat, Person, Said
+from shared.messages.base import Chat, Hearsay, Person, Said
 from shared.messages.turns import Obstacle
-from shared.tickets import Hearsay, Ticket
+from shared.tickets import Ticket
 from shared.tiers import Route, Tier
 
 MOST_WAITING = 100
@@ -67,6 +67,7 @@ class Conversation(BaseModel, hide_input_in_errors=True):
     lingering: Lingering | None = None
     last_record: str | None = None
     last_answer: LastAnswer | None = None
+    spoke_first: Tier | None = None  # and is unanswered: a bare "sure" may come hours later
 
     @property
     def answering(self) -> Running | None:
@@ -175,7 +176,8 @@ class Conversation(BaseModel, hide_input_in_errors=True):
 
     def recent_tier(self, now: datetime) -> Tier | None:
         last = self.last_answer
-        return last.route.tier if last and now - last.at < STILL_THE_SAME_WORK else None
+        recent = last.route.tier if last and now - last.at < STILL_THE_SAME_WORK else None
+        return recent if recent is Tier.DEEP else self.spoke_first or recent
 
 
 def _bring_files(messages: list[Said]) -> bool:

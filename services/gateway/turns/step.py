@@ -9,7 +9,7 @@ import structlog
 from services.gateway.turns.conversation import Conversation, Running
 from services.gateway.turns.drafts import draft_number
 from shared.bus import Transaction
-from shared.messages.base import Button, Exchange, Outcome, Person
+from shared.messages.base import Button, Exchange, Handling, Outcome, Person
 from shared.messages.chat import Outgoing
 from shared.messages.evolution import TurnEnded
 from shared.messages.soul import CorrectMessage, RecordExchange, StartThread
@@ -89,11 +89,13 @@ class Step:
         reply: str = "",
         remark: str = "",
         tier: Tier | None = None,
+        handling: Handling | None = None,
     ) -> None:
         """Send the turn's last word. The conversation moves on once that is delivered."""
         ticket = running.ticket
         running.ended, self.conversation.blocked = True, None
         self.transaction.redis.delete(ticket_key(ticket.id))
+        handling = handling or Handling()
         exchange = Exchange(
             id=ticket.id,
             at=self.now,
@@ -103,6 +105,7 @@ class Step:
             reply=reply,
             outcome=outcome,
             tier=tier,
+            handling=handling.model_copy(update={"hearsay": ticket.hearsay or handling.hearsay}),
         )
         message = Outgoing(
             chat=ticket.chat,

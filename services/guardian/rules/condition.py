@@ -70,7 +70,6 @@ class Condition(BaseModel):
         )
         for metric in self.baselines.admit(sample.model_dump()):
             self.switch.fail(f"{metric}:{sample.timestamp}", _METRIC_NAMES[metric], now)
-        failures = sum(not last or each.at > last for each in self.switch.failures.values())
         self.switch.beat(now, reading.rss_mb)
         self.beat_at = now
         return RecordHeartbeat(
@@ -79,7 +78,6 @@ class Condition(BaseModel):
             energy_change=lifecycle.energy_change(
                 self.state, reading.utilization, reading.messages
             ),
-            confidence_change=lifecycle.confidence_change(failures, reading.messages),
         )
 
     def _move(self, tiredness: float, utilization: float, local: datetime) -> None:

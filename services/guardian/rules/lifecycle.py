@@ -66,8 +66,3 @@ def energy_change(state: State, utilization: float, messages: int) -> float:
     if state.is_asleep:
         return 0.027 if state is State.DORMANT else 0.005
     return -(0.002 + 0.016 * utilization + 0.01 * min(messages, 3))
-
-
-def confidence_change(failures: int, messages: int) -> float:
-    """Failures shake it, and untroubled work slowly builds it."""
-    return -0.01 * min(failures, 3) if failures else 0.002 * bool(messages)

@@ -5,7 +5,7 @@ import re
 from services.soulstore.documents import as_line
 from services.soulstore.memory import records
 from services.soulstore.soul import Soul
-from shared.messages.base import Said
+from shared.messages.base import Handling, Said
 from shared.messages.soul import (
     CorrectMessage,
     RecordExchange,
@@ -39,6 +39,7 @@ def _as_record(soul: Soul, command: Recording) -> records.Record | None:
             reply=exchange.reply,
             outcome=exchange.outcome,
             tier=exchange.tier,
+            handling=None if exchange.handling == Handling() else exchange.handling,
         )
     scope, chat, now = command.chat.scope(command.person), command.chat.key, soul.clock.now()
     if isinstance(command, StartThread):
@@ -51,4 +52,4 @@ def _as_record(soul: Soul, command: Recording) -> records.Record | None:
 
 
 def _words(said: Said) -> records.Words:
-    return records.Words(id=said.id, text=said.text)
+    return records.Words(id=said.id, text=said.text, own=said.own)

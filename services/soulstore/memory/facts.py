@@ -123,7 +123,12 @@ def page(soul: Soul, query: ListFacts) -> Known:
 
 
 def keep_for_person(soul: Soul, command: Remember) -> Kept:
-    return _keep(soul, command.scope, command.id, command.text, "person", command.replaces, None)
+    return _keep(soul, command.scope, command.id, command.text, "person", command.replaces)
+
+
+def keep_missed(soul: Soul, scope: str, turn: str, text: str) -> Kept:
+    """What the person said in that exchange, and nobody noted at the time."""
+    return _keep(soul, scope, turn, text, "person", None, turn, "reflection")
 
 
 def keep_for_model(soul: Soul, ticket: Ticket, note: Note) -> Kept:
@@ -134,7 +139,8 @@ def keep_for_model(soul: Soul, ticket: Ticket, note: Note) -> Kept:
     source = note.source
     if source in ("person", "import"):  # which is not the model's to say, if others' words came in
         source = ticket.hearsay or "person"
-    return _keep(soul, ticket.scope, ticket.id, note.text, source, note.replaces, ticket)
+    turn = ticket.id
+    return _keep(soul, ticket.scope, turn, note.text, source, note.replaces, turn, ticket.worker)
 
 
 def _keep(
@@ -144,14 +150,14 @@ def _keep(
     text: str,
     source: Source,
     replaces: int | None,
-    ticket: Ticket | None,
+    turn: str | None = None,
+    by: str = "gateway",
 ) -> Kept:
     if not soul.vault.has_verified(FACTS):
         return Kept(refusal="My facts were changed from outside. My owner has to settle that.")
     text, known, now = " ".join(text.split()), held(soul, scope), soul.clock.now()
     fact_id = hashlib.sha256(f"{occasion} {text}".encode()).hexdigest()[:16]
     number = max((each.record.number for each in known), default=0) + 1
-    turn = ticket.id if ticket else None
     new = FactRecord(
         id=fact_id, at=now, scope=scope, number=number, text=text, source=source, turn=turn
     )
@@ -165,7 +171,7 @@ def _keep(
     lines = as_line(new)
     if older:
         lines += as_line(Superseded(id=older.record.id, at=now, scope=scope))
-    soul.write("fact", ticket.worker if ticket else "gateway", append={FACTS: lines})
+    soul.write("fact", by, append={FACTS: lines})
     return Kept(number=number)
 
 

@@ -8,6 +8,7 @@ from datetime import UTC, date, datetime
 from pathlib import Path
 
 from services.soulstore.memory import database, turns
+from services.soulstore.memory.past import Past
 from services.soulstore.memory.records import (
     RECORD,
     CorrectionRecord,
@@ -59,6 +60,9 @@ class Index:
             except (OSError, sqlite3.Error):  # no room for the copy, say
                 self._start_over()
         self.catch_up(vault)
+
+    def past(self, scope: str) -> Past:
+        return Past(self._db, scope)
 
     def has(self, record: str) -> bool:
         return bool(self._db.execute("SELECT 1 FROM records WHERE id = ?", [record]).fetchone())
@@ -125,7 +129,7 @@ class Index:
                 turns.add(db, record)
                 said = Shelf.of(db, scope, hidden=record.outcome == "refused")
                 for words in record.said:
-                    said.add(*origin, record.speaker, words.text, words.id)
+                    said.add(*origin, record.speaker, words.text, words.id, words.own)
                 if record.reply:
                     said.add(*origin, None, record.reply)
             case ImportedRecord():
@@ -134,7 +138,7 @@ class Index:
             case ThreadRecord():
                 turns.end_thread(db, scope, record.chat)
             case CorrectionRecord(said=edit) if found := self.message(scope, record.chat, edit.id):
-                shelf.edit(db, scope, found[0], edit.text)
+                shelf.edit(db, scope, found[0], edit.text, edit.own)
 
     def _remove(self, records: Set[str], logs: list[str]) -> None:
         """The logs count as unread afterwards, so whatever they still hold is put back."""

@@ -5,6 +5,8 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field, TypeAdapter
 
+from shared.messages.base import Handling
+
 FOLDER = "conversations"
 
 
@@ -15,6 +17,7 @@ def is_conversation_log(name: str) -> bool:
 class Words(BaseModel):
     id: int  # of the message in its chat
     text: str
+    own: str | None = None  # the person's own words, where the text is more than those
 
 
 class _Record(BaseModel, hide_input_in_errors=True):
@@ -32,6 +35,7 @@ class ExchangeRecord(_Record):
     reply: str
     outcome: str = "answered"
     tier: str | None = None
+    handling: Handling | None = None  # None: with no tool and no hearsay
 
 
 class CorrectionRecord(_Record):

@@ -16,8 +16,12 @@ CREATE TABLE turns (
     at REAL,
     outcome TEXT,
     start INTEGER,  -- in its thread, in tokens
-    stop INTEGER
+    stop INTEGER,
+    asked INTEGER,  -- 0 if the bot spoke first
+    tier TEXT,
+    handling TEXT  -- JSON
 );
+CREATE INDEX turns_by_time ON turns (scope, at) WHERE asked;
 CREATE INDEX turns_by_chat ON turns (scope, chat);
 
 -- The current thread of each conversation.
@@ -50,7 +54,8 @@ CREATE TABLE messages (
     at REAL,
     speaker TEXT,  -- NULL for the bot
     size INTEGER,
-    text TEXT
+    text TEXT,
+    own TEXT  -- the person's own words, where the text is more than those
 );
 CREATE INDEX messages_by_record ON messages (record);
 CREATE INDEX messages_by_number ON messages (chat, number) WHERE number IS NOT NULL;

@@ -17,9 +17,11 @@ def add(db: sqlite3.Connection, record: ExchangeRecord) -> None:
     sides = "\n\n".join(words.text for words in record.said), record.reply
     tokens = sum(min(estimate_tokens(side), thread.MESSAGE_TOKENS) for side in sides)
     stop = start + tokens + TOKENS_AROUND_A_TURN
+    handling = record.handling and record.handling.model_dump_json()
+    how = bool(record.said), record.tier, handling
     turn = db.execute(
-        "INSERT INTO turns VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
-        (record.id, *where, at, record.outcome, start, stop),
+        "INSERT INTO turns VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        (record.id, *where, at, record.outcome, start, stop, *how),
     ).lastrowid
     db.execute(
         "REPLACE INTO threads VALUES (?, ?, ?, ?, ?, ?)",

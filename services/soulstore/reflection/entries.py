@@ -3,7 +3,7 @@
 import datetime as dt
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import AwareDatetime, BaseModel, Field
 
 from services.soulstore.notebooks import Entry, Notebook
 
@@ -16,8 +16,8 @@ class FollowUp(BaseModel):
 class Reflection(Entry):
     type: Literal["daily", "triggered"]
     date: dt.date  # the day that it looks back on
-    since: dt.datetime
-    until: dt.datetime
+    since: AwareDatetime
+    until: AwareDatetime
     is_pending: bool = False  # the owner has asked for it, and it is not written yet
     insights: tuple[str, ...] = ()
     mood_assessment: str = ""

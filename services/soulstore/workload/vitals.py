@@ -1,6 +1,7 @@
 """Writes down each heartbeat, and what it does to energy, confidence and mood."""
 
 from services.soulstore import documents as files
+from services.soulstore.reflection import track_record
 from services.soulstore.soul import Soul
 from shared.messages.guardian import RecordHeartbeat, SetMood
 from shared.soul_format.layout import VITALS
@@ -15,7 +16,7 @@ def record_heartbeat(soul: Soul, beat: RecordHeartbeat) -> None:
     changed = _changed(
         soul,
         energy_level=_level(vitals.energy_level + beat.energy_change),
-        confidence_level=_level(vitals.confidence_level + beat.confidence_change),
+        confidence_level=_level(track_record.confidence(soul) or vitals.confidence_level),
     )
     soul.write("heartbeat", "guardian", append={log: line}, replace=changed)
 

@@ -60,10 +60,11 @@ class Shelf:
         speaker: str | None,
         text: str,
         number: int | None = None,
+        own: str | None = None,
     ) -> None:
         place = self.places.stop
-        row = place, record, chat, number, at, speaker, len(text), text
-        self._db.execute("INSERT INTO messages VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
+        row = place, record, chat, number, at, speaker, len(text), text, own
+        self._db.execute("INSERT INTO messages VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
         _post(self._db, place, text)
         self._db.execute(
             "INSERT INTO days VALUES (?1, ?2, ?3, ?3) "
@@ -146,13 +147,14 @@ def numbered(db: sqlite3.Connection, scope: str, chat: str, number: int) -> tupl
     return found
 
 
-def edit(db: sqlite3.Connection, scope: str, place: int, text: str) -> None:
+def edit(db: sqlite3.Connection, scope: str, place: int, text: str, own: str | None) -> None:
     """The log still holds the earlier wording, so /forget must still find it."""
     record, chat, at, speaker, before = db.execute(
         "SELECT record, chat, at, speaker, text FROM messages WHERE place = ?", [place]
     ).fetchone()
     _unpost(db, place, before)
-    db.execute("UPDATE messages SET size = ?, text = ? WHERE place = ?", (len(text), text, place))
+    row = len(text), text, own, place
+    db.execute("UPDATE messages SET size = ?, text = ?, own = ? WHERE place = ?", row)
     _post(db, place, text)
     Shelf.of(db, scope, hidden=True).add(record, chat, at, speaker, before)
 
