@@ -25,6 +25,7 @@ class Profile(Value):
     daily_budget_usd: Dollars | None = None
     timezone: ZoneInfo | None = None
     guest_zones: dict[str, ZoneInfo] = Field(default_factory=dict)
+    reaches_out: bool = True
 
     def owner(self, settings: Settings) -> int | None:
         return settings.owner_id or self.owner_id

@@ -24,8 +24,12 @@ FETCH = {
 }
 
 
+def has_web(model: str, settings: Settings) -> bool:
+    """Other servers of the Messages API do not have these tools."""
+    return settings.web == "on" and model.startswith("claude-")
+
+
 def web_tools(ticket: Ticket, model: str, settings: Settings) -> tuple[dict[str, Any], ...]:
-    """The owner's alone. Other servers of the Messages API do not have them."""
-    is_on = settings.web == "on" and model.startswith("claude-")
-    offered = (SEARCH, FETCH) if is_on and ticket.person.is_owner else ()
+    """The owner's alone."""
+    offered = (SEARCH, FETCH) if has_web(model, settings) and ticket.person.is_owner else ()
     return tuple(tool for tool in offered if ticket.allows(str(tool["name"])))

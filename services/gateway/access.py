@@ -5,7 +5,7 @@ from collections import deque
 from datetime import datetime, timedelta
 
 from shared.bus import NoReply, TryLater
-from shared.messages.base import OWNER, Chat, Person
+from shared.messages.base import OWNER, TERMINAL, Chat, Person
 from shared.messages.soul import Done, Pair
 from shared.profile import Profile, read_profile
 from shared.runtime import Runtime
@@ -31,6 +31,10 @@ class Access:
     async def owner(self) -> int | None:
         self.last_known_owner = self._settings.owner_id or (await self.profile()).owner_id
         return self.last_known_owner
+
+    async def owners_chat(self) -> Chat:
+        owner = await self.owner()
+        return Chat(id=owner) if owner and self._settings.telegram_bot_token else TERMINAL
 
     async def person(self, user: int | None, name: str = "") -> Person | None:
         """None for a stranger."""

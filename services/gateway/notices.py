@@ -5,7 +5,7 @@ from datetime import timedelta
 from services.gateway.access import Access
 from services.gateway.halts import GUARDIAN_IS_SILENT
 from shared.bus import Delivery, Transaction
-from shared.messages.base import OWNER, TERMINAL, Chat, Exchange, Notice, Person
+from shared.messages.base import OWNER, Exchange, Notice, Person
 from shared.messages.chat import Outgoing
 from shared.runtime import Runtime
 from shared.streams import GATEWAY_NOTICES, OUTBOX
@@ -29,7 +29,8 @@ class Notices:
     async def on_notice(self, notice: Notice, delivery: Delivery) -> None:
         if await self._runtime.bus.redis.get(_key(notice)):
             return
-        chat, now, owner = await self._owners_chat(), self._runtime.clock.now(), Person(id=OWNER)
+        chat = await self._access.owners_chat()
+        now, owner = self._runtime.clock.now(), Person(id=OWNER)
         words = notice.remembered_as or notice.text
         record = Exchange(id=new_id(), at=now, person=owner, chat=chat, said=(), reply=words)
         message = Outgoing(
@@ -52,7 +53,3 @@ class Notices:
             once_a_day = f"guardian:{self._runtime.clock.now().date()}"
             notice = Notice(id=once_a_day, text=GUARDIAN_IS_SILENT)
             await self._runtime.bus.publish(GATEWAY_NOTICES, notice)
-
-    async def _owners_chat(self) -> Chat:
-        owner = await self._access.owner()
-        return Chat(id=owner) if owner and self._runtime.settings.telegram_bot_token else TERMINAL

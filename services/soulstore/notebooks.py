@@ -14,7 +14,7 @@ from services.soulstore.memory.selecting import holds_all
 from services.soulstore.soul import Soul
 
 NOTEBOOKS = (
-    "diary.jsonl", "dreams.jsonl", "follow-ups.jsonl", "knowledge.jsonl", "lessons.jsonl",
+    "diary.jsonl", "dreams.jsonl", "knowledge.jsonl", "lessons.jsonl",
     "outcomes.jsonl", "publications.jsonl", "questions.jsonl", "reflections.jsonl", "tasks.jsonl",
 )  # fmt: skip
 
@@ -39,6 +39,10 @@ class Notebook(Generic[E]):
     def entries(self, soul: Soul) -> Mapping[str, E]:
         """By id, oldest first. For reading only."""
         return soul.view(self.name, self._read, dict[str, E]())
+
+    def since(self, soul: Soul, moment: datetime) -> list[E]:
+        earliest = moment.timestamp()  # a time that was written by hand may have no zone
+        return [e for e in self.entries(soul).values() if e.timestamp.timestamp() >= earliest]
 
     def lines(self, *entries: E) -> dict[str, bytes]:
         """To append."""

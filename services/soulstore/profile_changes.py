@@ -3,9 +3,20 @@
 from services.soulstore.memory.moving import move_group
 from services.soulstore.reminders import book
 from services.soulstore.soul import Soul
-from shared.messages.soul import MoveGroup, Pair, PinTier, SetAccess, SetBudget, SetGroup, SetZone
+from shared.messages.soul import (
+    MoveGroup,
+    Pair,
+    PinTier,
+    SetAccess,
+    SetBudget,
+    SetGroup,
+    SetReachingOut,
+    SetZone,
+)
 
-ProfileChange = Pair | SetAccess | SetGroup | MoveGroup | PinTier | SetBudget | SetZone
+ProfileChange = (
+    Pair | SetAccess | SetGroup | MoveGroup | PinTier | SetBudget | SetZone | SetReachingOut
+)
 
 
 def change_profile(soul: Soul, command: ProfileChange) -> None:
@@ -30,6 +41,8 @@ def change_profile(soul: Soul, command: ProfileChange) -> None:
             soul.change_profile("pin", "gateway", pins=pins)
         case SetBudget(usd=usd):
             soul.change_profile("budget", "gateway", daily_budget_usd=usd)
+        case SetReachingOut(on=on):
+            soul.change_profile("reaching out", "gateway", reaches_out=on)
         case SetZone(person=person, zone=zone) if person.is_owner or person.is_host:
             soul.change_profile("zone", "gateway", timezone=zone)
         case SetZone(person=person, zone=zone):

@@ -1,7 +1,8 @@
 """The soul as typed documents, on top of the vault."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
+from itertools import islice
 from typing import Any, TypeVar
 
 from services.soulstore import documents as files
@@ -77,8 +78,17 @@ class Soul:
             energy=vitals.energy_level,
         )
 
+    def narrative(self) -> list[files.NarrativeEvent]:
+        """Oldest first. For reading only."""
+        return self.view(files.NARRATIVE, _events, [])
+
+    def notable_events(self) -> Iterator[files.NarrativeEvent]:
+        """Newest first, so that a layer's budget cuts the oldest."""
+        return (each for each in reversed(self.narrative()) if each.significance >= _NOTABLE)
+
     def recent_events(self) -> tuple[str, ...]:
-        return self.view(files.NARRATIVE, _notable_events, ())
+        shown = islice(self.notable_events(), _EVENTS_SHOWN)
+        return tuple(f"{event.timestamp:%Y-%m-%d} {event.summary}" for event in shown)
 
     def view(self, name: str, read: Callable[[bytes], T], otherwise: T) -> T:
         """For reading only: kept until the file changes, and `otherwise` if it cannot be had."""
@@ -103,13 +113,9 @@ class Soul:
         return {} if stamped == vitals else {files.VITALS: stamped}
 
 
-def _notable_events(narrative: bytes) -> tuple[str, ...]:
-    found: list[str] = []
-    for line in reversed(narrative.splitlines()):
+def _events(narrative: bytes) -> list[files.NarrativeEvent]:
+    found = []
+    for line in narrative.splitlines():
         with suppress(ValueError):
-            event = files.parse(files.NarrativeEvent, line)
-            if event.significance >= _NOTABLE:
-                found.append(f"{event.timestamp:%Y-%m-%d} {event.summary}")
-        if len(found) == _EVENTS_SHOWN:
-            break
-    return tuple(found)  # newest first, so that the layer's budget cuts the oldest
+            found.append(files.parse(files.NarrativeEvent, line))
+    return found

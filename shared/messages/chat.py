@@ -57,4 +57,5 @@ class Outgoing(InChat):
     reply_to: int | None = None  # the message that asked, in a group
     draft: int | None = None  # in a group it takes this one's place; without text it removes it
     late: Late | None = None
+    not_after: datetime | None = None  # later than that it is not sent at all
     record: Exchange | None = None  # once delivered, it goes to the soul and ends its turn

@@ -8,6 +8,8 @@ from shared.messages.soul import Character, SoulCommand, SoulQuery
 # The verbs of the buttons that soulstore asks for.
 ACCEPT, RESTORE, REWIND = "accept", "restore", "rewind"
 
+NAME_CHARACTERS = 64
+
 
 class Verdict(Value):
     """What came of a command, in words for the owner."""

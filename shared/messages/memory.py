@@ -3,7 +3,7 @@
 from datetime import date
 
 from shared.messages.base import Text, Value
-from shared.messages.soul import Fact, Passage, SoulCommand, SoulQuery, Source
+from shared.messages.soul import Fact, Finding, Passage, SoulCommand, SoulQuery, Source
 from shared.messages.turns import ForTicket
 
 FACT_CHARACTERS = 500
@@ -20,6 +20,7 @@ class Recall(ForTicket):
 class Recalled(Value):
     passages: tuple[Passage, ...]
     facts: tuple[Fact, ...]
+    findings: tuple[Finding, ...] = ()
 
 
 class Note(ForTicket):

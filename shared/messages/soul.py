@@ -81,6 +81,10 @@ class SetZone(SoulCommand):
     zone: ZoneInfo
 
 
+class SetReachingOut(SoulCommand):
+    on: bool
+
+
 class SoulQuery(Message):
     """From gateway too, but it does not queue behind writes that are waiting."""
 
@@ -133,6 +137,15 @@ class Fact(Value):
         return self.source not in ("person", "import")
 
 
+class Finding(Value):
+    """What the bot read on the web about a question of its own."""
+
+    at: datetime
+    question: str
+    text: str
+    sources: tuple[str, ...]
+
+
 class Relationship(Value):
     since: datetime | None = None
     facts: tuple[Fact, ...] = ()  # the newest that the person told
@@ -154,3 +167,4 @@ class Context(Value):
     thread: tuple[PastTurn, ...] = ()
     recalled: tuple[Passage, ...] = ()
     recalled_facts: tuple[Fact, ...] = ()
+    findings: tuple[Finding, ...] = ()

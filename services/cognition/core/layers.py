@@ -45,7 +45,7 @@ def stable_layers(context: Context, person: Person | None) -> list[Layer]:
 
 def memory(context: Context, zone: tzinfo | None) -> Layer:
     """The one layer that changes with every message."""
-    found = describe(context.recalled, context.recalled_facts, zone)
+    found = describe(context.recalled, context.recalled_facts, context.findings, zone)
     return Layer("Conversation memory", 9000, found)
 
 

@@ -38,7 +38,9 @@ async def _recall(wanted: ToRecall, use: Use) -> str:
     question = Recall(ticket=ticket.id, words=wanted.words, since=wanted.since, until=wanted.until)
     found = await runtime.bus.ask(SOUL_REQUESTS, question, Recalled)
     zone = (await runtime.local_time()).tzinfo
-    return describe(found.passages, found.facts, zone) or "Nothing found."
+    if found.findings:
+        use.toolbox.heard("web")
+    return describe(found.passages, found.facts, found.findings, zone) or "Nothing found."
 
 
 REMEMBER = Tool("remember", prompt(__file__, "remember_tool"), ToRemember, _remember, acts=True)

@@ -59,7 +59,7 @@ async def snooze(call: Call) -> str:
 async def timezone(call: Call) -> str:
     runtime = call.desk.runtime
     if call.argument:
-        names = await asyncio.to_thread(_zones_called, call.argument)
+        names = await asyncio.to_thread(zones_called, call.argument)
         if len(names) != 1:
             return (
                 f"Which one: {', '.join(names)}?" if names else f"I know no such zone. {_ZONE_HINT}"
@@ -72,7 +72,7 @@ async def timezone(call: Call) -> str:
     return f"Your zone is {now.tzinfo}, where it is {now:%a %H:%M}. {advice}"
 
 
-def _zones_called(words: str) -> list[str]:
+def zones_called(words: str) -> list[str]:
     wanted = "_".join(words.casefold().split())
     known = sorted(zoneinfo.available_timezones() - {"localtime", "Factory"})
     # Not by its last part: Etc/GMT+8 is eight hours west, and whoever types GMT+8 means east.

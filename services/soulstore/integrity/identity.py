@@ -11,6 +11,7 @@ from services.soulstore.integrity.disputes import caution
 from services.soulstore.soul import Soul
 from services.soulstore.vault.vault import Unverified
 from shared.messages.integrity import (
+    NAME_CHARACTERS,
     AddChapter,
     AddValue,
     IdentityChange,
@@ -23,7 +24,7 @@ from shared.messages.integrity import (
 
 Change = SetName | AddValue | RemoveValue | SealGenesis | AddChapter
 
-NAME_CHARACTERS, VALUE_CHARACTERS, MOST_VALUES = 64, 120, 12
+VALUE_CHARACTERS, MOST_VALUES = 120, 12
 
 
 def portrait(soul: Soul, disputed: tuple[str, ...]) -> Portrait:
