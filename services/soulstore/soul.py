@@ -78,6 +78,12 @@ class Soul:
             energy=vitals.energy_level,
         )
 
+    def milestones(self) -> list[files.Milestone]:
+        """For reading only."""
+        return self.view(
+            files.MILESTONES, lambda c: files.parse(files.Milestones, c).milestones, []
+        )
+
     def narrative(self) -> list[files.NarrativeEvent]:
         """Oldest first. For reading only."""
         return self.view(files.NARRATIVE, _events, [])

@@ -19,13 +19,8 @@ from services.soulstore.vault.vault import Unverified
 
 def lineage(soul: Soul) -> str:
     """A short mark of when the soul first woke. It travels with an export."""
-    born = soul.view(files.MILESTONES, _first_moment, "")
+    born = "".join(first.timestamp.isoformat() for first in soul.milestones()[:1])
     return hashlib.sha256(born.encode()).hexdigest()[:6]
-
-
-def _first_moment(milestones: bytes) -> str:
-    reached = files.parse(files.Milestones, milestones).milestones
-    return reached[0].timestamp.isoformat() if reached else ""
 
 
 def is_newborn(soul: Soul) -> bool:

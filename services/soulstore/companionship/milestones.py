@@ -63,8 +63,7 @@ def page(soul: Soul, number: int, local: datetime) -> Page:
 
 
 def _stored(soul: Soul) -> dict[str, files.Milestone]:
-    stored = soul.view(files.MILESTONES, partial(files.parse, files.Milestones), files.Milestones())
-    return {each.type: each for each in stored.milestones}
+    return {each.type: each for each in soul.milestones()}
 
 
 def _passed(soul: Soul, known: Set[str], local: datetime) -> _Passed:
