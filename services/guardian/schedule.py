@@ -50,7 +50,8 @@ class Schedule:
     async def on_close(self, order: CloseTicket, _: Delivery) -> None:
         redis, key = self._runtime.bus.redis, _TICKET_OF + order.name
         if isinstance(ticket := await redis.get(key), bytes):
-            await redis.delete(ticket_key(ticket.decode()), key)
+            await redis.delete(ticket_key(ticket.decode()))  # no ACL selector covers both keys
+            await redis.delete(key)
 
     async def run(self) -> None:
         has_asked = False
