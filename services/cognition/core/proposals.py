@@ -60,6 +60,6 @@ def growth_kit(*tools: Tool) -> Kit:
 
     return Kit(
         "self",
-        "propose your name, the person's time zone, a skill, a background agent, or a change to your own code",
+        "propose your name, the person's time zone, a skill, an agent, or a change to your code",
         listed,
     )
