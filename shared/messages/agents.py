@@ -106,10 +106,12 @@ class Claimed(Value):
 
 
 class Unclaim(Approval):
-    """Nothing went out, so the approval is good again."""
+    """Nothing went out, so the approval is good again. Answered with `Done`."""
 
 
 class MarkPublished(Approval):
+    """Answered with `Done`."""
+
     where: str
 
 

@@ -1,6 +1,7 @@
 """The one way into the public: the owner's button under the very text."""
 
 import asyncio
+from contextlib import suppress
 from functools import partial
 
 from services.gateway.commands import confirmation
@@ -8,8 +9,9 @@ from services.gateway.commands.agents import as_reply, ask
 from services.gateway.commands.command import Call, Command, Reply
 from services.gateway.publishing.blog import write_post
 from services.gateway.publishing.places import MaybePublished, NotPublished, Send
+from shared.bus import NoReply
 from shared.messages import agents
-from shared.messages.agents import PUBLISH, Claimed, Place, Sheet
+from shared.messages.agents import PUBLISH, Claimed, Place
 from shared.messages.base import Button
 
 _NO_CHANNEL = (
@@ -33,17 +35,23 @@ async def publish(call: Call) -> Reply | str:
 
 async def _publish(call: Call, approval: agents.Approval, send: Send) -> Reply:
     # Used up first, and in the soul: after a crash the owner is asked, and nothing goes out twice.
-    claimed = await call.ask_soul(agents.Claim(**dict(approval)), Claimed)
+    try:
+        claimed = await call.ask_soul(agents.Claim(**dict(approval)), Claimed)
+    except NoReply:
+        raise NotPublished("I can't reach my soul just now.") from None
     if claimed.refusal:
         return as_reply(claimed.refusal)
     try:
         where = await send(claimed.title, claimed.text)
     except NotPublished:
-        await call.ask_soul(agents.Unclaim(**dict(approval)), Sheet)
+        with suppress(NoReply):
+            await call.change_soul(agents.Unclaim(**dict(approval)))
         raise
     except MaybePublished:
         return await ask(call, agents.ShowTask(task=approval.task, part=approval.place))
-    return await ask(call, agents.MarkPublished(**dict(approval), where=where))
+    with suppress(NoReply):  # the note waits on its stream
+        await call.change_soul(agents.MarkPublished(**dict(approval), where=where))
+    return Reply(f"Published: {where}")
 
 
 async def _way_to(place: Place, call: Call) -> Send:

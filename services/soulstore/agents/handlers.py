@@ -9,6 +9,7 @@ from services.soulstore.soul import Soul
 from shared.bus import Delivery, Handler
 from shared.messages import agents
 from shared.messages.agents import Claimed, Described, Sheet
+from shared.messages.soul import Done
 from shared.runtime import Runtime
 
 _Query = agents.ListAgents | agents.ShowAgent | agents.TryAgent | agents.ListTasks | agents.ShowTask
@@ -33,7 +34,7 @@ class Agents:
     async def on_query(self, query: _Query, _: Delivery) -> Sheet | Described:
         return await self._keeper.read(_answer, query, await self._runtime.local_time())
 
-    async def on_command(self, command: _Command, _: Delivery) -> Sheet | Claimed:
+    async def on_command(self, command: _Command, _: Delivery) -> Sheet | Claimed | Done:
         done = await self._keeper.write(_obey, command, await self._runtime.local_time())
         self._steward.nudge()
         return done
@@ -59,7 +60,7 @@ def _answer(soul: Soul, query: _Query, local: datetime) -> Sheet | Described:
             return control.shown(soul, query)
 
 
-def _obey(soul: Soul, command: _Command, local: datetime) -> Sheet | Claimed:
+def _obey(soul: Soul, command: _Command, local: datetime) -> Sheet | Claimed | Done:
     match command:
         case agents.SaveAgent():
             return management.save(soul, command.name, command.text.encode(), local)

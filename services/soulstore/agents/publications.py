@@ -10,6 +10,7 @@ from services.soulstore.notebooks import Entry, Notebook
 from services.soulstore.soul import Soul
 from shared.messages.agents import PUBLISH, Approval, Claimed, MarkPublished, Place, Sheet
 from shared.messages.base import Button
+from shared.messages.soul import Done
 
 _TITLE_CHARACTERS = 120
 _GONE = "That text is no longer on offer, so nothing was published. /tasks shows what is."
@@ -82,18 +83,18 @@ def claim(soul: Soul, approval: Approval) -> Claimed:
     return Claimed(title=entry.title, text=entry.text_for(place))
 
 
-def unclaim(soul: Soul, approval: Approval) -> Sheet:
+def unclaim(soul: Soul, approval: Approval) -> Done:
     entry, place = find(soul, approval.task), approval.place
     if entry and approval.token == entry.token(place, fewer := entry.claims.get(place, 0) - 1):
         _note(soul, "not published", entry, claims=entry.claims | {place: fewer})
-    return offer(find(soul, approval.task), place)
+    return Done()
 
 
-def mark(soul: Soul, done: MarkPublished) -> Sheet:
+def mark(soul: Soul, done: MarkPublished) -> Done:
     if entry := find(soul, done.task):
         published = entry.published | {done.place: done.where}
         _note(soul, "publish", entry, published=published, published_at=soul.clock.now())
-    return Sheet(text=f"Published: {done.where}")
+    return Done()
 
 
 def _note(soul: Soul, action: str, entry: Filed, **changes: object) -> None:

@@ -61,12 +61,13 @@ class Step:
     def finish(self, soul: Soul, outcome: Outcome) -> Deed:
         done, agent = StepDone.model_validate(outcome.result), self.agent
         text = "".join(c for c in done.text[:_PAPER_CHARACTERS] if not is_hidden(c)).strip()
-        task = self._with(self._paid(soul, outcome), text, done)
+        task, is_silent = self._paid(soul, outcome), agent.output == "text" and not text
+        task = task if is_silent else self._with(task, text, done)  # an earlier draft stays
         if done.is_cut_off or len(done.text) > _PAPER_CHARACTERS:
             return _stop(task, _CUT_OFF)
         if agent.output == "post":
             return _offer(soul, task, text)
-        if agent.output == "text" and not text:
+        if is_silent:
             nothing = Sheet(text=f"Task {task.number}: {agent.name} has nothing to report.")
             return _deed(task.but(state="done"), *[nothing] * (not task.is_scheduled))
         deed = _go_on(soul, task, "" if agent.asks_first else done.hand_to)
