@@ -71,12 +71,16 @@ class ScriptedModel:
 
     def __init__(self, chapter_zero):
         self._chapter_zero, self._steps = chapter_zero, [say("Hello.")]
-        self.calls, self.router_calls = [], []
+        self.calls, self.router_calls, self._mark = [], [], None
         self.verdict = say('{"tier": "standard"}')
 
     def script(self, *steps):
         """The last step repeats. A step may be a function from the `Call` to a step."""
         self._steps = list(steps)
+
+    def for_calls_with(self, words):
+        """Let the script answer calls that hold `words`, in character or not."""
+        self._mark = words
 
     def http_client(self, **_):
         return httpx2.AsyncClient(transport=httpx2.MockTransport(self._respond))
@@ -94,7 +98,7 @@ class ScriptedModel:
         if headers[CALL_HEADER] == "router":
             self.router_calls.append(call)
             return self.verdict
-        if self._chapter_zero not in call.system:
+        if self._chapter_zero not in call.system and not (self._mark and self._mark in call.text):
             return say("This call had no Chapter 0 in its system prompt.")
         self.calls.append(call)
         if len(self.calls) > _MOST_CALLS:
