@@ -190,7 +190,7 @@ async def test_a_schedule_and_the_kill_switch(bot):
     await until(lambda: b'"done"' in (bot.soul / "tasks.jsonl").read_bytes())
     bot.clock.advance(timedelta(hours=20).total_seconds())
     await until(lambda: bot.standing.quiet)
-    await bot.ask("/tasks")
+    await bot.ask("/agents")  # by which gateway knows of the quiet too
     bot.clock.advance(timedelta(minutes=65).total_seconds())
     report = await bot.hears("Task 2, by researcher")
     [sent] = [call for call in bot.telegram.calls if call.params.get("text") == report]
