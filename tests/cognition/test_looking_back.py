@@ -18,9 +18,9 @@ TURNS = tuple(
 ANSWER = {"insights": ["Calm."], "content": "Calm.", "question": "Why?"}
 
 
-def order(bot, kind=Reflect, **fields):
+def order(bot, work=Reflect, **fields):
     day = {"character": CHARACTER, "day": date(2027, 3, 1), "turns": TURNS}
-    message = kind(ticket=bot.open_ticket(), **day, **fields)
+    message = work(ticket=bot.open_ticket(), **day, **fields)
     return Report.model_validate_json(bot.run(bot.bus.deliver(DUTIES, message)))
 
 

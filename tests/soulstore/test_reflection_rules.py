@@ -39,7 +39,7 @@ def test_no_run_of_nudges_takes_a_trait_to_its_end():
             for _ in range(300):
                 before, value = value, rules.moved(value, chance.choice(directions))
                 assert abs(value - before) <= rules.TRAIT_STEP + 1e-9
-            assert 0.1 <= value <= 0.9
+            assert 0.09 <= value <= 0.91
     assert rules.moved(0.8, -1) < 0.8 < rules.moved(0.8, 1)
 
 

@@ -49,7 +49,7 @@ def cite(day, words, **more):
 async def wake(bot, **settings):
     bot.clock.set(FIRST_DAY + timedelta(hours=9))
     mind = Mind(bot)
-    await bot.start_guarded(**{"METABOT_INNER_LIFE": "on", "METABOT_WEB": "off"} | settings)
+    await bot.start_guarded(**{"METABOT_INNER_LIFE": "on"} | settings)
     await bot.idle()
     return mind
 

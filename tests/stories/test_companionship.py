@@ -115,6 +115,7 @@ async def test_it_introduces_itself_once_and_a_plain_reply_names_it(unstarted):
 
     await bot.idle()
     bot.clock.advance(3 * 3600)
+    bot.claude.verdict = {"tier": "light"}  # which has no tools
     bot.claude.script(
         proposing(name="Juniper", zone="Atlantis"),
         proposing(name="Juni\u202eper"),

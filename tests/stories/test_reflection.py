@@ -166,7 +166,7 @@ async def test_the_record_moves_confidence_and_retires_a_lesson_and_a_cut_off_ni
 @pytest.mark.timeout(900)
 @pytest.mark.parametrize("days", [4, pytest.param(30, marks=pytest.mark.soak)])
 async def test_days_with_restarts(unstarted, days):
-    bot, mind = unstarted, await wake(unstarted, METABOT_WEB="on")
+    bot, mind = unstarted, await wake(unstarted)
     pushes = [{"trait": "warmth", "direction": "up"}, {"trait": "humor", "direction": "down"}]
     mind.reflect = lambda day: (
         learning(day) if day["day"] == "2027-03-02" else {"traits": pushes}
@@ -202,7 +202,7 @@ async def test_idle_days_cost_nothing_and_a_spent_budget_is_told_once(unstarted)
     await say(bot, "Goodbye for now.")
     await say(bot, "/budget 0.01")
     await go_to(bot, 1, 22)
-    await bot.hears("background work has used up")
+    await bot.hears("background work waits")
     for day in range(2, 14):
         for hour in (4, 12, 22):
             await go_to(bot, day, hour)
@@ -211,7 +211,7 @@ async def test_idle_days_cost_nothing_and_a_spent_budget_is_told_once(unstarted)
     await say(bot, "/budget 5")
     await bot.heartbeats(8)
     assert [form_of(each) for each in bot.claude.requests] == [None]
-    assert sum("background work has used up" in text for text in bot.texts()) == 1
+    assert sum("background work waits" in text for text in bot.texts()) == 1
     assert mind.asked("Findings") == []
 
 
@@ -226,7 +226,7 @@ async def test_off_means_only_when_asked_and_what_is_forgotten_meanwhile_stays_s
     )
     await say(bot, "/reflect now")
     await until(lambda: any(each.held for each in bot.claude.requests))
-    await say(bot, "/forget rash")
+    await bot.ask("/forget rash")
     await bot.tap("Erase")
     held.set()
     assert "skin" not in await bot.hears("at your request")

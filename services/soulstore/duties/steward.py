@@ -34,7 +34,7 @@ _PASSING = {
 }  # fmt: skip
 _OUT_OF_MONEY = Notice(
     id="duties:budget",  # gateway shows it once a week
-    text="My background work has used up its fifth of today's budget, so it waits. See /budget.",
+    text="My background work waits, as today's budget for it is spent. /budget raises it.",
 )
 _TROUBLE = (NoReply, TryLater, *REDIS_AWAY)
 

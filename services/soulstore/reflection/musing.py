@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from services.soulstore.duties.duty import Deed, Duty, Outcome
-from services.soulstore.reflection import rules, texts, track_record
+from services.soulstore.reflection import lessons, rules, texts, track_record
 from services.soulstore.reflection.days import Day
 from services.soulstore.reflection.entries import DIARY, DREAMS, REFLECTIONS, DiaryEntry, Dream
 from services.soulstore.reflection.material import Material
@@ -61,9 +61,10 @@ class Dreamer:
     def _order(self, soul: Soul, ticket: str) -> HaveDream:
         turns = track_record.between(soul, self.day.start, self.day.end)
         night = REFLECTIONS.entries(soul).get(name_of("reflection", self.day))
+        taught = {turn for each in lessons.active(soul) for turn in each.drawn_from}
         self.kind = rules.dream_kind(
             turns,
-            learnt=bool(night and night.learnt),
+            learnt=any(each.turn.id in taught for each in turns),
             wished=bool(night and (night.goal or night.wishes)),
             topics=len(night.topics_discussed) if night else 0,
         )
