@@ -5,21 +5,21 @@ import secrets
 from collections.abc import Coroutine
 from contextlib import suppress
 from datetime import datetime
-from typing import Any, Literal, TypeVar
+from typing import Any, TypeVar
 
 from redis.asyncio import Redis
 from redis.exceptions import RedisError
 
 from shared.clock import Clock
-from shared.messages.base import Chat, Person, Value
+from shared.messages.base import Chat, Hearsay, Person, Value
 from shared.standing import StandingWatch
 from shared.tasks import side_task
 
 T = TypeVar("T")
-Hearsay = Literal["forward", "web", "file"]
 WATCH_SECONDS = 0.25
 BACKGROUND_SHARE = 0.2  # of a day's budget
 JOURNAL_KEYS = "cognition:journal:*"  # what an unfinished turn has done, by its occasion
+NOT_GRANTED = "This work may not use that tool."
 EVOLUTION, TEST_TURN = "evolution", "test turn"  # the purposes that are no person's
 
 
@@ -38,11 +38,15 @@ class Ticket(Value):
     occasion: str = ""  # the same for each ticket that is opened for the same messages
     hearsay: Hearsay | None = None  # the turn holds words that are not the person's own
     background: bool = False  # guardian opened it, and may suspend it
+    tools: tuple[str, ...] | None = None  # the only ones that it may use
     release: str | None = None  # the evolved code that was live when it was opened
 
     @property
     def scope(self) -> str:
         return self.chat.scope(self.person)
+
+    def allows(self, tool: str) -> bool:
+        return self.tools is None or tool in self.tools
 
     @property
     def is_owners_own(self) -> bool:

@@ -127,6 +127,15 @@ class Said(Value):
 
 
 Outcome = Literal["answered", "stopped", "failed", "refused", "undelivered"]
+Hearsay = Literal["forward", "web", "file"]
+
+
+class Handling(Value):
+    """How an answer came about."""
+
+    tools: tuple[Text, ...] = ()
+    failed: tuple[Text, ...] = ()  # those of them whose last call was an error
+    hearsay: Hearsay | None = None  # the model had words that are not the person's
 
 
 class Exchange(Value):
@@ -140,6 +149,7 @@ class Exchange(Value):
     reply: Text
     outcome: Outcome = "answered"
     tier: Tier | None = None
+    handling: Handling = Handling()
 
 
 class Button(Value):
@@ -159,6 +169,7 @@ class Notice(Message):
 
     id: str  # a notice that is sent again is shown once
     text: Text
+    markdown: bool = False
     buttons: tuple[Button, ...] = ()
     remembered_as: str = ""  # in the thread, if not as its text
     attachment: Attachment | None = None

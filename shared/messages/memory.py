@@ -3,7 +3,7 @@
 from datetime import date
 
 from shared.messages.base import Text, Value
-from shared.messages.soul import Fact, Passage, SoulCommand, SoulQuery, Source
+from shared.messages.soul import Fact, Finding, Passage, SoulCommand, SoulQuery, Source
 from shared.messages.turns import ForTicket
 
 FACT_CHARACTERS = 500
@@ -20,6 +20,7 @@ class Recall(ForTicket):
 class Recalled(Value):
     passages: tuple[Passage, ...]
     facts: tuple[Fact, ...]
+    findings: tuple[Finding, ...] = ()
 
 
 class Note(ForTicket):
@@ -77,6 +78,7 @@ class Forgettable(Value):
     facts: int = 0
     turns: int = 0
     reminders: int = 0
+    notes: int = 0  # of the inner life, which hold the words or were drawn from these turns
     samples: tuple[str, ...] = ()
     skills: tuple[str, ...] = ()  # that hold the words too, and are not erased
     refusal: str | None = None

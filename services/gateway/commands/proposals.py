@@ -1,22 +1,38 @@
 """The model's proposals. Gateway words each one itself, and only the asked person can agree."""
 
 import hashlib
-import unicodedata
 from collections import Counter
 from datetime import timedelta
 
-from services.gateway.commands import confirmation, evolution, reminders, skills
+from services.gateway.commands import (
+    acquaintance,
+    agents,
+    confirmation,
+    evolution,
+    reminders,
+    skills,
+)
 from services.gateway.commands.command import Call, Command, Desk, Reply
 from services.gateway.commands.offers import Offer, Unfit
 from shared.bus import Delivery
 from shared.messages.base import Button, Chat, Person
 from shared.messages.chat import Outgoing
-from shared.messages.proposals import Proposal, ProposeGoal, ProposeRoutine, ProposeSkill
+from shared.messages.proposals import (
+    Proposal,
+    ProposeAgent,
+    ProposeGoal,
+    ProposeNameAndZone,
+    ProposeRoutine,
+    ProposeSkill,
+)
 from shared.messages.soul import Done
 from shared.streams import OUTBOX
+from shared.unseen import is_hidden
 
 OFFERS: dict[type[Proposal], Offer] = {
+    ProposeAgent: agents.OFFER,
     ProposeGoal: evolution.OFFER,
+    ProposeNameAndZone: acquaintance.OFFER,
     ProposeRoutine: reminders.OFFER,
     ProposeSkill: skills.OFFER,
 }
@@ -24,7 +40,6 @@ OFFERS: dict[type[Proposal], Offer] = {
 _AGREE, _DECLINE = "agree", "decline"
 _OPEN_FOR = timedelta(days=2)
 _MOST_IN_A_TURN, _TURNS_COUNTED = 5, 1000
-_UNSEEN_BUT_NEEDED = "\n\t\u200c\u200d"  # Persian and emoji need the joiners
 
 
 class Proposals:
@@ -38,7 +53,7 @@ class Proposals:
             return Done(refusal="That cannot be proposed in this chat.")
         if self._made[ticket.id] >= _MOST_IN_A_TURN:
             return Done(refusal="That is enough proposals for one turn.")
-        if any(_is_hidden(each) for _, part in proposal if isinstance(part, str) for each in part):
+        if any(is_hidden(each) for _, part in proposal if isinstance(part, str) for each in part):
             return Done(refusal="It has invisible characters, which the person could not check.")
         try:
             question = await offer.describe(proposal, ticket, self._desk)
@@ -83,12 +98,6 @@ async def decline(call: Call) -> str:
     key = _key(call.person, call.chat, call.argument)
     was = await call.desk.runtime.bus.redis.set(key, "", xx=True, keepttl=True, get=True)
     return "Left as it is." if was else confirmation.EXPIRED
-
-
-def _is_hidden(character: str) -> bool:
-    is_selector = "\U000e0100" <= character <= "\U000e01ef"
-    is_control = unicodedata.category(character) in ("Cc", "Cf")
-    return is_selector or (is_control and character not in _UNSEEN_BUT_NEEDED)
 
 
 def _key(person: Person, chat: Chat, token: str) -> str:

@@ -4,9 +4,9 @@ from datetime import datetime, timedelta
 
 from pydantic import BaseModel
 
-from shared.messages.base import Chat, Exchange, Person, Said
+from shared.messages.base import Chat, Exchange, Hearsay, Person, Said
 from shared.messages.turns import Obstacle
-from shared.tickets import Hearsay, Ticket
+from shared.tickets import Ticket
 from shared.tiers import Route, Tier
 
 MOST_WAITING = 100

@@ -9,7 +9,7 @@ import structlog
 from services.gateway.turns.conversation import Conversation, Running
 from services.gateway.turns.drafts import draft_number
 from shared.bus import Transaction
-from shared.messages.base import Button, Exchange, Outcome, Person
+from shared.messages.base import Button, Exchange, Handling, Outcome, Person
 from shared.messages.chat import Outgoing
 from shared.messages.evolution import TurnEnded
 from shared.messages.soul import CorrectMessage, RecordExchange, StartThread
@@ -90,6 +90,7 @@ class Step:
         reply: str = "",
         remark: str = "",
         tier: Tier | None = None,
+        handling: Handling | None = None,
     ) -> None:
         """Send the turn's last word. The conversation moves on once that is delivered."""
         ticket = running.ticket
@@ -97,6 +98,7 @@ class Step:
         self.transaction.redis.delete(ticket_key(ticket.id))
         if outcome != "answered":  # or the person's words would stay where /forget does not reach
             self.transaction.redis.delete(ticket.journal_key)
+        handling = handling or Handling()
         exchange = Exchange(
             id=ticket.id,
             at=self.now,
@@ -106,6 +108,7 @@ class Step:
             reply=reply,
             outcome=outcome,
             tier=tier,
+            handling=handling.model_copy(update={"hearsay": ticket.hearsay or handling.hearsay}),
         )
         message = Outgoing(
             chat=ticket.chat,

@@ -6,6 +6,7 @@ from contextlib import suppress
 from services.soulstore import documents as files
 from services.soulstore.backups.manifest import CHECKPOINTS
 from services.soulstore.birth import first_files
+from services.soulstore.duties.roster import ROSTER
 from services.soulstore.memory.records import (
     RECORD,
     ExchangeRecord,
@@ -18,13 +19,8 @@ from services.soulstore.vault.vault import Unverified
 
 def lineage(soul: Soul) -> str:
     """A short mark of when the soul first woke. It travels with an export."""
-    born = soul.view(files.MILESTONES, _first_moment, "")
+    born = "".join(first.timestamp.isoformat() for first in soul.milestones()[:1])
     return hashlib.sha256(born.encode()).hexdigest()[:6]
-
-
-def _first_moment(milestones: bytes) -> str:
-    reached = files.parse(files.Milestones, milestones).milestones
-    return reached[0].timestamp.isoformat() if reached else ""
 
 
 def is_newborn(soul: Soul) -> bool:
@@ -46,7 +42,7 @@ def _undated(identity: bytes) -> files.Identity:
 
 def _holds_no_talk(soul: Soul, name: str) -> bool:
     if not is_conversation_log(name):
-        return name.startswith(CHECKPOINTS)
+        return name.startswith(CHECKPOINTS) or name == ROSTER
     return all(
         isinstance(record, ThreadRecord) or (isinstance(record, ExchangeRecord) and not record.said)
         for record in map(RECORD.validate_json, soul.vault.lines(name))
