@@ -7,11 +7,11 @@ from functools import partial
 from pydantic import BaseModel
 from redis.exceptions import RedisError
 
-from shared.messages.base import Text, Value
+from shared.messages.base import Hearsay, Text, Value
 from shared.model.toolbox import Tool, Toolbox
 from shared.prompts import prompt
 from shared.runtime import Runtime
-from shared.tickets import Hearsay, Ticket
+from shared.tickets import Ticket
 from shared.tokens import clip
 
 _EARLIER_TRY = prompt(__file__, "earlier_try")
