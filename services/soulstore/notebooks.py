@@ -17,6 +17,11 @@ NOTEBOOKS = (
     "diary.jsonl", "dreams.jsonl", "knowledge.jsonl", "lessons.jsonl",
     "outcomes.jsonl", "publications.jsonl", "questions.jsonl", "reflections.jsonl", "tasks.jsonl",
 )  # fmt: skip
+# Fields that code fills in. `/forget daily` does not mean every nightly reflection.
+_LABELS = (
+    "author", "date", "drawn_from", "dreamType", "id", "kind", "learnt", "origin", "path",
+    "published_at", "since", "state", "told", "type", "until", "verdict", "weak_at", "wishes",
+)  # fmt: skip
 
 
 class Entry(Document):
@@ -91,7 +96,7 @@ def _records(soul: Soul, name: str) -> Iterator[tuple[bytes, dict[str, Any] | No
 
 
 def _prose(record: dict[str, Any]) -> str:
-    return " ".join(_texts(record | {"id": None, "drawn_from": None}))
+    return " ".join(_texts(record | dict.fromkeys(_LABELS)))
 
 
 def _texts(value: Any) -> Iterator[str]:

@@ -24,7 +24,8 @@ from services.soulstore.duties.duty import Deed, Outcome
 from services.soulstore.duties.roster import Effort, note
 from services.soulstore.memory.records import ExchangeRecord, Words
 from services.soulstore.narrative import record_evolution
-from services.soulstore.reflection.entries import DREAMS, Dream
+from services.soulstore.reflection import schedule
+from services.soulstore.reflection.entries import DREAMS, REFLECTIONS, Dream, Reflection
 from shared.messages.companionship import AddQuestion, MayIntroduce
 from shared.messages.evolution import RecordEvolution
 from shared.settings import Settings
@@ -102,6 +103,24 @@ def test_the_queue_is_capped_and_exploring_only_shortens_it(soul):
         assert explored == max(min(25 - 3 * day, 3), 0)
     sources = {each.sources for each in knowledge.KNOWLEDGE.entries(soul).values()}
     assert sources == {("https://example.test/a",)}
+
+
+def test_a_late_evening_does_not_make_the_silent_day_after_it_search(soul):
+    questions.add(soul, AddQuestion(id="moss", text="Why is moss soft?"))
+    talk(soul, NOON + 11.9 * HOUR)
+    soul.clock.set(NOON + 12.5 * HOUR)
+    assert not do(soul, curiosity.due)
+
+
+def test_a_clock_that_once_ran_ahead_does_not_end_reflection(soul):
+    ahead = NOON + 900 * DAY
+    span = {"timestamp": ahead, "date": ahead.date(), "since": ahead, "until": ahead}
+    soul.write("test", "owner", append=REFLECTIONS.lines(Reflection(id="r", type="daily", **span)))
+    note(soul, "diary:2027-03-01", Effort(at=NOON, is_over=True), "diary", "soulstore", Deed())
+    talk(soul, NOON)
+    soul.clock.set(NOON + DAY)
+    [duty] = schedule.due(Settings(inner_life="on"), soul, soul.clock.now())
+    assert duty.name == "reflection:2027-03-01"
 
 
 @pytest.mark.parametrize(

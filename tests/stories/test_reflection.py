@@ -114,10 +114,34 @@ async def test_a_correction_becomes_a_lesson_that_only_the_owner_sees_and_can_re
     assert METRIC.lower() not in bot.prompt.lower()
     assert len(lines(bot, "facts")) == 1
 
+    assert await say(bot, "/forget daily") == await say(bot, "/forget zeppelin")
     await say(bot, "/forget harbour")
     await bot.tap("Erase")
     assert [each["date"] for each in lines(bot, "diary")] == ["2027-03-02"]
     assert lines(bot, "lessons") == lines(bot, "outcomes") == lines(bot, "facts") == []
+
+
+async def test_an_evening_in_russian_is_told_whole_and_a_change_of_mind_is_learnt(unstarted):
+    bot, mind = unstarted, await wake(unstarted)
+    rule = "Когда хозяин спрашивает о дороге, всегда называй расстояние только в {}."
+
+    def teaching(unit):
+        return lambda day: {
+            "lessons": [{"lesson": rule.format(unit), "turns": [cite(day, unit)["turn"]]}]
+        }
+
+    mind.reflect = teaching("милях")
+    await go_to(bot, 1, 22)
+    await say(bot, "Привет")
+    await go_to(bot, 1, 22.3)
+    await say(bot, "Считай в милях")
+    await sleep_after(bot, 1)
+    assert "милях" in mind.asked("DiaryPage")[0].text
+    mind.reflect = teaching("километрах")
+    await say(bot, "Нет, лучше в километрах")
+    await sleep_after(bot, 2)
+    await say(bot, "Далеко ли море?")
+    assert f"- {rule.format('милях')}\n- {rule.format('километрах')}" in bot.prompt
 
 
 async def test_the_record_moves_confidence_and_retires_a_lesson_and_a_cut_off_night_harms_nothing(

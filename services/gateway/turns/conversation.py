@@ -175,10 +175,11 @@ class Conversation(BaseModel, hide_input_in_errors=True):
         return bool(self.lingering and self.lingering.turns > 0 and now < self.lingering.until)
 
     def note_question(self, delivered: Exchange) -> None:
-        """A routine's counts too, and however late the person replies."""
+        """What the bot says unprompted counts as one, however late the person replies."""
         if delivered.tier:
             ending = delivered.reply.rstrip().rpartition("\n")[2]
-            self.was_asked = delivered.tier is not Tier.LIGHT and any(m in ending for m in "?？؟")
+            asks = not delivered.said or any(mark in ending for mark in "?？؟")
+            self.was_asked = asks and delivered.tier is not Tier.LIGHT
 
     def recent_tier(self, now: datetime) -> Tier | None:
         last = self.last_answer

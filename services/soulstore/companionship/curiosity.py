@@ -10,16 +10,16 @@ from services.soulstore.companionship.knowledge import KNOWLEDGE, Learnt
 from services.soulstore.companionship.questions import QUESTIONS, Question
 from services.soulstore.duties.duty import Deed, Duty, Outcome
 from services.soulstore.duties.roster import roster
+from services.soulstore.reflection import texts
 from services.soulstore.soul import Soul
 from shared.messages.base import OWNER, Button
 from shared.messages.companionship import DROP_QUESTION, Explore, Explored
 from shared.messages.paging import Page
-from shared.tokens import clip
 
 MOST_A_DAY, CAP_USD = 3, 0.15
 _LULL, _JUST_NOW = timedelta(minutes=15), timedelta(hours=1)
 _UNDER_WAY = timedelta(minutes=10)
-_TEXT_TOKENS, _MOST_SOURCES, _PAGE = 300, 5, 5
+_LENGTH, _MOST_SOURCES, _PAGE = 1000, 5, 5
 _SOURCE = re.compile(r"https?://[!-~]{1,500}")
 _ORIGINS = {"owner": "You asked", "chat": "From our chats", "dream": "From a dream"}
 
@@ -58,7 +58,7 @@ def page(soul: Soul, number: int, local: datetime) -> Page:
 def _drop_button(each: Question | Learnt) -> Button | None:
     if isinstance(each, Learnt):
         return None
-    return Button(label=f"Drop: {clip(each.text, 10)}", action=f"{DROP_QUESTION}:{each.id}")
+    return Button(label=f"Drop: {texts.cut(each.text, 32)}", action=f"{DROP_QUESTION}:{each.id}")
 
 
 def _name(question: Question) -> str:
@@ -73,7 +73,7 @@ def _is_time(soul: Soul, local: datetime) -> bool:
     recent = QUESTIONS.since(soul, lately)
     asked = any(each.state == "waiting" for each in recent)
     return (
-        (asked or any(at >= lately for at in spoke))
+        (asked or any(at >= midnight for at in spoke))
         and all(local - at >= _LULL for at in spoke)
         and sum(each.state == "explored" for each in recent) < MOST_A_DAY
     )
@@ -81,11 +81,9 @@ def _is_time(soul: Soul, local: datetime) -> bool:
 
 def _keep(question: Question, soul: Soul, outcome: Outcome) -> Deed:
     """Without a source it is the model's own word, which is not knowledge."""
-    found, lines = (
-        Explored.model_validate(outcome.result),
-        questions.closing(soul, question, "explored"),
-    )
-    text = clip(" ".join(found.text.split()), _TEXT_TOKENS)
+    found = Explored.model_validate(outcome.result)
+    lines = questions.closing(soul, question, "explored")
+    text = texts.line(found.text, _LENGTH)
     if text and (sources := tuple(filter(_SOURCE.fullmatch, found.sources))[:_MOST_SOURCES]):
         learnt = Learnt(
             id=f"found-{question.id}",

@@ -9,15 +9,15 @@ from services.soulstore.companionship import tact
 from services.soulstore.companionship.outreach import Approach, adding, approaches
 from services.soulstore.companionship.topics import Matter, matters
 from services.soulstore.duties.duty import Deed, Duty, Outcome
+from services.soulstore.reflection import texts
 from services.soulstore.soul import Soul
 from shared.messages.base import OWNER, TERMINAL
 from shared.messages.companionship import Draft, Overture, WriteNote
 from shared.settings import Settings
 from shared.streams import OVERTURES
-from shared.tokens import clip
 
 CAP_USD = 0.01
-_NOTE_TOKENS, _TURNS_SHOWN = 400, 6
+_LENGTH, _TURNS_SHOWN = 1400, 6
 _KEEPS_FOR = timedelta(minutes=30)
 
 
@@ -60,7 +60,7 @@ class _Note:
 
     def finish(self, soul: Soul, outcome: Outcome) -> Deed:
         draft = Draft.model_validate(outcome.result)
-        if not draft.worth_sending or not (text := clip(draft.text.strip(), _NOTE_TOKENS)):
+        if not draft.worth_sending or not (text := texts.cut(draft.text.strip(), _LENGTH)):
             return self.give_up(soul, outcome)
         footnotes = "\n".join(each.footnote for each in self.matters if each.footnote)
         overture = Overture(

@@ -11,7 +11,7 @@ from services.soulstore.soul import Soul
 from shared.messages.evolution import UNASKED_DAYS_APART, SuggestGoal
 from shared.messages.reflection import Goal
 
-_GOAL_TOKENS, _REASON_TOKENS, _MOST_CITED = 250, 80, 3
+_GOAL_LENGTH, _REASON_LENGTH, _MOST_CITED = 900, 300, 3
 
 
 def is_time(soul: Soul, day: date) -> bool:
@@ -25,11 +25,11 @@ def suggestion(
     """It takes a turn that went badly, or the owner's own words in two."""
     failed = {each.turn.id for each in record if each.went_badly} & material.shown.keys()
     cited = {e.turn: e for e in goal.evidence if e.turn in failed or material.bears_out(e)}
-    wanted = texts.line(goal.goal, _GOAL_TOKENS)
+    wanted = texts.line(goal.goal, _GOAL_LENGTH)
     if not wanted or (failed.isdisjoint(cited) and len(cited) < 2):
         return None
     turns = [material.shown[turn] for turn in cited][:_MOST_CITED]
     # Only times and signs: /forget does not reach evolver's records.
     seen = "; ".join(f"{turn.at} ({', '.join(turn.signs) or 'you asked'})" for turn in turns)
-    reason = f"{texts.line(goal.reason, _REASON_TOKENS)}\nSeen: {seen}"
+    reason = f"{texts.line(goal.reason, _REASON_LENGTH)}\nSeen: {seen}"
     return SuggestGoal(id=reflection.id, day=reflection.date, goal=wanted, reason=reason)

@@ -14,7 +14,7 @@ from shared.tickets import new_id
 from shared.tokens import estimate_tokens
 
 TOKENS = 240  # of the growth layer's 350
-_LESSON_TOKENS, _MOST_AT_ONCE, _MOST_CITED = 60, 3, 3
+_LENGTH, _MOST_AT_ONCE, _MOST_CITED = 200, 3, 3
 _BARRED_FOR = timedelta(days=180)
 
 
@@ -40,12 +40,14 @@ def learn(
     everything = LESSONS.entries(soul).values()
     spent = {turn for each in everything for turn in each.drawn_from}
     number = max((each.number for each in everything), default=0)
-    known, new = [*active(soul), *barred(soul)], list[Lesson]()
+    held, refused, new = active(soul), barred(soul), list[Lesson]()
     for each in proposed:
-        text = texts.line(each.lesson, _LESSON_TOKENS)
+        text = texts.line(each.lesson, _LENGTH)
         evidence = material.real(each.turns)[:_MOST_CITED]
-        is_known = any(texts.are_alike(text, other.text) for other in (*known, *new))
-        if text and evidence and spent.isdisjoint(evidence) and not is_known:
+        is_refused = any(texts.are_alike(text, other.text) for other in refused)
+        # One word may turn a lesson into its opposite, when the owner changes their mind.
+        is_known = any(text.casefold() == other.text.casefold() for other in (*held, *new))
+        if text and evidence and spent.isdisjoint(evidence) and not (is_refused or is_known):
             kinds = [material.shown[turn].kind for turn in evidence]
             # Small talk is answered without lessons, so it cannot show whether one helps.
             kind = next((kind for kind in kinds if kind != rules.SMALL_TALK), rules.CONVERSATION)

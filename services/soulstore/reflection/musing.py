@@ -10,7 +10,8 @@ from services.soulstore.reflection.material import Material
 from services.soulstore.soul import Soul
 from shared.messages.reflection import DiaryPage, DreamKind, Dreamt, HaveDream, WriteDiary
 
-_DIARY_READS, _DREAM_READS, _WRITTEN = 4000, 1500, 450  # tokens
+_DIARY_READS, _DREAM_READS = 4000, 1500  # tokens
+_LENGTH = 1500
 
 
 def name_of(work: str, day: Day) -> str:
@@ -35,14 +36,14 @@ class Diarist:
     def _finish(self, soul: Soul, outcome: Outcome) -> Deed:
         self.material.check(soul)
         page = DiaryPage.model_validate(outcome.result)
-        content = texts.needed(page.content, _WRITTEN)
+        content = texts.needed(page.content, _LENGTH)
         entry = DiaryEntry(
             id=self.duty.name,
             timestamp=soul.clock.now(),
             drawn_from=tuple(self.material.shown),
             date=self.day.date,
             content=content,
-            themes=texts.lines(page.themes, 4, 15),
+            themes=texts.lines(page.themes, 4, 50),
             word_count=len(content),
         )
         return Deed(DIARY.lines(entry))
@@ -85,9 +86,9 @@ class Dreamer:
             drawn_from=tuple(self.material.shown),
             date=self.day.end.date(),
             kind=self.kind,
-            content=texts.needed(dreamt.content, _WRITTEN),
-            symbols=texts.lines(dreamt.symbols, 5, 15),
-            undercurrent=texts.line(dreamt.undercurrent, 15),
-            question=texts.line(texts.needed(dreamt.question, 60), 60),
+            content=texts.needed(dreamt.content, _LENGTH),
+            symbols=texts.lines(dreamt.symbols, 5, 50),
+            undercurrent=texts.line(dreamt.undercurrent, 50),
+            question=texts.needed(dreamt.question, 200),
         )
         return Deed(DREAMS.lines(entry))

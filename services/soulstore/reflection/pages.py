@@ -73,7 +73,7 @@ def _lesson(soul: Soul, lesson: Lesson, record: Sequence[Judged]) -> str:
     past, later = soul.index.past(OWNER), lessons.since(lesson, record)
     signs = {each.turn.id: "".join(f", {sign}" for sign in each.signs) for each in record}
     evidence = (
-        f"From “{texts.line(past.words(turn)[0], 30) or '…'}”{signs.get(turn, '')}"
+        f"From “{texts.line(past.words(turn)[0], 100) or '…'}”{signs.get(turn, '')}"
         for turn in lesson.drawn_from
     )
     going = f"Since then {rules.setbacks(later)} of {len(later)} went badly ({lesson.kind})."

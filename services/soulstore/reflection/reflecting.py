@@ -79,7 +79,7 @@ class Reflecting:
     def _finish(self, soul: Soul, outcome: Outcome) -> Deed:
         found, material = Findings.model_validate(outcome.result), self.material
         material.check(soul)
-        if not (insights := texts.lines(found.insights, 5, 100)):
+        if not (insights := texts.lines(found.insights, 5, 350)):
             raise ValueError("no insight")
         corrections = self._corrections(soul, found)
         record = track_record.lately(soul, also=corrections)
@@ -91,12 +91,12 @@ class Reflecting:
             "drawn_from": tuple(material.shown),
             "is_pending": False,
             "insights": insights,
-            "mood_assessment": texts.line(found.mood_assessment, 60),
-            "growth_notes": texts.line(found.growth_notes, 100),
+            "mood_assessment": texts.line(found.mood_assessment, 200),
+            "growth_notes": texts.line(found.growth_notes, 350),
             "interaction_count": len(
                 track_record.between(soul, self.blank.since, self.blank.until)
             ),
-            "topics_discussed": texts.lines(found.topics, 8, 15),
+            "topics_discussed": texts.lines(found.topics, 8, 50),
             "learnt": tuple(each.id for each in learnt),
         }
         entry = self.blank.model_copy(update=written)
@@ -118,7 +118,7 @@ class Reflecting:
         if found.goal and self.may_evolve and goals.is_time(soul, entry.date):
             goal = goals.suggestion(found.goal, entry, self.material, record)
         entry.goal = goal.goal if goal else None
-        entry.questions = list(texts.lines(found.questions, _MOST_OTHERS, 60))
+        entry.questions = list(texts.lines(found.questions, _MOST_OTHERS, 200))
         entry.follow_ups = list(self._follow_ups(found))[:_MOST_OTHERS]
         entry.wishes = self.material.real(
             e.turn for e in found.wishes if self.material.bears_out(e)
@@ -149,7 +149,7 @@ class Reflecting:
             with suppress(ValueError):
                 after = date.fromisoformat(each.after)
                 if timedelta(0) <= after - self.blank.date <= _FURTHEST_FOLLOW_UP:
-                    yield FollowUp(about=texts.needed(each.about, 60), after=after)
+                    yield FollowUp(about=texts.needed(each.about, 200), after=after)
 
     def _give_up(self, _soul: Soul, _: Outcome) -> Deed:
         return Deed(send=[(SOUL_NOTICES, self._notice(_FAILED))] if self.blank.is_pending else [])

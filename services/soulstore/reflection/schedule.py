@@ -19,6 +19,7 @@ from shared.messages.soul import Done
 from shared.settings import Settings
 
 _ASKED_FOR_LASTS = timedelta(hours=12)
+_LULL = timedelta(minutes=30)  # or an evening's diary would tell of its first message alone
 
 
 def due(settings: Settings, soul: Soul, local: datetime) -> Iterator[Duty]:
@@ -29,7 +30,8 @@ def due(settings: Settings, soul: Soul, local: datetime) -> Iterator[Duty]:
     today = Day.of(local)
     if day := last_day_of_talk(soul, today.start - REACH, today.start):
         yield from _first_open(soul, *_night(settings, soul, day))
-    if local >= today.evening and last_day_of_talk(soul, today.start, local):
+    is_calm = local >= today.evening and not last_day_of_talk(soul, local - _LULL, today.end)
+    if is_calm and last_day_of_talk(soul, today.start, local):
         yield from _first_open(soul, Diarist(today, Material(today.zone)).duty)
 
 
@@ -72,7 +74,8 @@ def _night(settings: Settings, soul: Soul, day: Day) -> Iterator[Duty]:
 
 def _unreflected_since(soul: Soul, until: datetime) -> datetime:
     nights = (each.until for each in REFLECTIONS.entries(soul).values() if each.type == "daily")
-    return max([until - REACH, *nights])
+    now = soul.clock.now()  # one from a clock that ran ahead must not block those to come
+    return max([until - REACH, *(night for night in nights if night <= now)])
 
 
 def _asked_for(soul: Soul, local: datetime) -> Reflection | None:

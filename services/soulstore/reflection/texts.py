@@ -1,25 +1,31 @@
-"""What is done to a model's words before the soul takes them."""
+"""What is done to a model's words before the soul takes them.
+
+Limits are in characters: one in tokens would cut an ordinary sentence in Russian or Greek.
+"""
 
 from collections.abc import Iterable
 
 from services.soulstore.memory.search.terms import terms
-from shared.tokens import clip
 
 _ALIKE = 0.6
 
 
-def line(text: str, tokens: int) -> str:
-    return clip(" ".join(text.split()), tokens)
+def cut(text: str, length: int) -> str:
+    return text if len(text) <= length else f"{text[: length - 1]}…"
 
 
-def lines(texts: Iterable[str], most: int, tokens: int) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(filter(None, (line(text, tokens) for text in texts))))[:most]
+def line(text: str, length: int) -> str:
+    return cut(" ".join(text.split()), length)
 
 
-def needed(text: str, tokens: int) -> str:
+def lines(texts: Iterable[str], most: int, length: int) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(filter(None, (line(text, length) for text in texts))))[:most]
+
+
+def needed(text: str, length: int) -> str:
     if not text.strip():
         raise ValueError("empty")
-    return clip(text.strip(), tokens)
+    return cut(text.strip(), length)
 
 
 def are_alike(one: str, other: str) -> bool:
