@@ -94,9 +94,9 @@ class Purse:
         for claim, decision in list(self._waiting.items()):
             if decision.cancelled():
                 continue
-            verdict = decide(claim.need, *self._funds(today, claim.ticket), queued=queued)
+            verdict = decide(claim.need, *self._funds(today, claim), queued=queued)
             if isinstance(verdict, Wait):
-                queued |= verdict.holds_the_queue
+                queued |= verdict.holds_the_queue and share_of(claim.ticket) != "background"
                 continue
             if isinstance(verdict, Grant):
                 self._reserved[claim] = _Reservation(today, verdict.reserved_usd)
@@ -104,17 +104,26 @@ class Purse:
                 self._books.edit(today).in_flight[claim.id] = claim.line(ordinary)
             self._waiting.pop(claim).set_result(verdict)
 
-    def _funds(self, today: date, ticket: Ticket) -> tuple[Funds, Funds, Funds]:
-        held = self._reserved.items()
-        for_the_day = sum(each.usd for _, each in held if each.day == today)
+    def _funds(self, today: date, asking: Claim) -> tuple[Funds, Funds, Funds]:
+        held, ticket = self._reserved.items(), asking.ticket
         for_the_turn = sum(each.usd for claim, each in held if claim.ticket.id == ticket.id)
         share = share_of(ticket)
         for_the_share = sum(each.usd for claim, each in held if share_of(claim.ticket) == share)
         return (
-            Funds(self._budget.left(today), for_the_day),
+            self._of_the_day(today, asking),
             Funds(ticket.cap_usd - self._spent_on(ticket.id), for_the_turn),
             Funds(self._budget.left_of(share, today), for_the_share) if share else UNLIMITED,
         )
+
+    def _of_the_day(self, today: date, asking: Claim) -> Funds:
+        """Background calls can take minutes, so a chat goes ahead on the money that they leave."""
+        held = {claim: each.usd for claim, each in self._reserved.items() if each.day == today}
+        slow = [claim for claim in held if share_of(claim.ticket) == "background"]
+        left = self._budget.left(today)
+        beside_them = left - sum(held[claim] for claim in slow)
+        if asking.ticket.background or asking.need.ordinary_usd > beside_them:
+            return Funds(left, sum(held.values()))
+        return Funds(beside_them, sum(usd for claim, usd in held.items() if claim not in slow))
 
     def _charge_turn(self, ticket: Ticket, usd: float) -> None:
         _, spent = self._turns.pop(ticket.id, (ticket, 0))
