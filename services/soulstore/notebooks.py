@@ -3,7 +3,7 @@
 A later line with the same id takes an entry's place.
 """
 
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Iterable, Iterator, Mapping, Set
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -43,7 +43,7 @@ class Notebook(Generic[E]):
 
     def entries(self, soul: Soul) -> Mapping[str, E]:
         """By id, oldest first. For reading only."""
-        return soul.view(self.name, self._read, dict[str, E]())
+        return soul.log_view(self.name, self._with, dict[str, E]())
 
     def since(self, soul: Soul, moment: datetime) -> list[E]:
         earliest = moment.timestamp()  # a time that was written by hand may have no zone
@@ -53,9 +53,9 @@ class Notebook(Generic[E]):
         """To append."""
         return {self.name: b"".join(map(as_line, entries))} if entries else {}
 
-    def _read(self, content: bytes) -> dict[str, E]:
-        found = {}
-        for line in content.splitlines():
+    def _with(self, known: dict[str, E], lines: Iterable[bytes]) -> dict[str, E]:
+        found = dict(known)
+        for line in lines:
             with suppress(ValueError):  # a line that the owner wrote and accepted
                 entry = parse(self.kind, line)
                 found[entry.id] = entry

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from services.soulstore import documents as files
 from services.soulstore.documents import AnyModel, as_file
@@ -14,7 +14,7 @@ from shared.messages.soul import Character
 from shared.profile import Profile
 from shared.soul_format.fingerprint import Fingerprint, hash_of
 from shared.soul_format.layout import CORE
-from shared.soul_format.seals import Seal
+from shared.soul_format.seals import EMPTY_LOG, Seal, extended
 
 T = TypeVar("T")
 _EVENTS_SHOWN, _NOTABLE = 6, 3
@@ -104,6 +104,18 @@ class Soul:
                 self._read[name] = seal, read(self.vault.read(name))
         view: T = self._read.get(name, (None, otherwise))[1]
         return view
+
+    def log_view(self, name: str, add: Callable[[T, Iterable[bytes]], T], empty: T) -> T:
+        """A `view` that reads only the new lines of a log that has grown."""
+        seal = self.vault.seals.get(name, EMPTY_LOG)
+        known, view = self._read.setdefault(name, (EMPTY_LOG, empty))
+        if known != seal:
+            with suppress(Unverified):
+                new = list(self.vault.lines(name, known.size)) if known and known.size else []
+                has_grown = known and extended(known, new) == seal
+                view = add(view, new) if has_grown else add(empty, self.vault.lines(name))
+                self._read[name] = seal, view
+        return cast(T, view)
 
     def _stamped_vitals(self, replace: Mapping[str, bytes | None]) -> dict[str, bytes]:
         """Nothing while a core file is lost: the write that brings it back does the stamping."""
