@@ -54,8 +54,7 @@ def test_no_markup_or_shortcode_gets_through(text):
     assert not re.search(r'<b>|<img|href="(?!https://)', parser.render(safe))
 
 
-@pytest.mark.soak
-@pytest.mark.skipif(not shutil.which("hugo"), reason="hugo is not installed")
+@pytest.mark.skipif(not shutil.which("hugo"), reason="hugo is not installed; .ci/run installs it")
 def test_hugo_builds_it(tmp_path):
     for folder in ("content", "layouts/_default"):
         (tmp_path / folder).mkdir(parents=True)

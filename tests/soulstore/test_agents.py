@@ -1,12 +1,15 @@
 """Agents' files and schedules."""
 
+from contextlib import closing
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
 import pytest
 
-from services.soulstore.agents import definition, schedule, staff
+from services.soulstore.agents import definition, publications, schedule, staff, tasks
+from services.soulstore.custody import Custody
 from services.soulstore.integrity.validity import problem_with
+from shared.clock import Clock
 
 BERLIN = ZoneInfo("Europe/Berlin")
 SATURDAY = datetime(2027, 3, 27, 12, tzinfo=BERLIN)  # the clocks go forward that night
@@ -39,6 +42,39 @@ def test_the_shipped_agents_are_unscheduled_and_see_nothing_private():
 )
 def test_a_broken_file_is_refused_with_its_cause(fields, cause):
     assert cause in problem_with("agents/a.md", f"---\nrole: R\n{fields}\n---\nGo.".encode())
+
+
+def test_a_field_may_say_that_it_is_empty():
+    fields = b"tools: none\nhands_to: Nobody\nschedule: off\ntask: null\n"
+    plain = definition.read("a", b"---\nrole: R\n---\nGo.")
+    assert definition.read("a", b"---\nrole: R\n%b---\nGo." % fields) == plain
+
+
+@pytest.mark.parametrize(
+    ("answer", "title"),
+    [
+        ("## **Herons**\nWhy they do it", "Herons"),
+        ("“Herons”", "Herons"),
+        ("Learning C#", "Learning C#"),
+        ("#1 of the birds", "#1 of the birds"),
+        ('"Grey" or "blue"', '"Grey" or "blue"'),
+        ("**Herons** stand\uffff", "Herons stand"),
+    ],
+)
+def test_a_title_loses_only_its_markup(answer, title):
+    assert publications.title_in(answer) == title
+
+
+def test_old_tasks_are_read_again_only_when_their_file_is_rewritten(tmp_path):
+    with closing(Custody(tmp_path / "soul", Clock())) as custody, custody.held() as soul:
+        a, b, c = (tasks.new(soul, name, staff.find(soul, "pm"), "Go.") for name in "abc")
+        soul.write("test", "owner", append=tasks.BOOK.lines(a))
+        before = tasks.BOOK.entries(soul)
+        soul.write("test", "owner", append=tasks.BOOK.lines(b))
+        assert list(tasks.BOOK.entries(soul)) == ["a", "b"]
+        assert tasks.BOOK.entries(soul)["a"] is before["a"]
+        soul.write("test", "owner", replace=tasks.BOOK.lines(c, b, b))
+        assert list(tasks.BOOK.entries(soul)) == ["c", "b"]
 
 
 def test_borrowed_tools_get_their_names_on_the_ticket():

@@ -102,6 +102,11 @@ async def test_the_pipeline_outlives_its_worker_and_publishes_once(bot, held):
     def press(data=action):
         return bot.reply_to(lambda: bot.telegram.press(OWNER, offer, data))
 
+    await bot.ask("/start", GUEST)
+    theirs = bot.telegram.messages(GUEST)[-1].id
+    bot.telegram.press(GUEST, theirs, action)
+    await bot.ask("/start", GUEST)
+    assert not bot.telegram.texts(channel)
     bot.telegram.block(channel)
     assert "make me an administrator" in await press()
     bot.telegram.heal()
@@ -133,6 +138,9 @@ async def test_agents_of_the_owners_own_keep_to_their_limits(bot, held):
     bot.claude.script(proposal("ping", "tools: [remember]"), Say("That did not work."))
     assert await bot.ask("? make an agent") == "That did not work."
     assert "`tools` has 'remember'" in bot.prompt
+    bot.claude.script(proposal("ping", "tier: light", "Go.\U000e0041"), Say("Nor did that."))
+    assert await bot.ask("? try again") == "Nor did that."
+    assert "invisible" in bot.prompt
     question = await hire(bot, "ping", "tools: recall\nbudget: $0.30\nhands_to: pong, channel-op")
     for words in ("search your private memories", "$0.30", "no schedule", "---\nDo your best."):
         assert words in question
@@ -172,6 +180,18 @@ async def test_agents_of_the_owners_own_keep_to_their_limits(bot, held):
     assert "budget for background work" in await bot.hears("Task 8 waits")
     assert "was cancelled" in await bot.ask("/tasks cancel 8")
     assert times_told(bot, "was stopped") == 6
+
+
+async def test_a_step_delays_no_chat_on_a_small_budget_and_outlives_a_redis_wipe(bot, held):
+    await start(bot, METABOT_DAILY_BUDGET_USD="1")
+    bot.claude.script(Say("This one never ends.", hold=held))
+    await bot.ask("/research herons")
+    await bot.model_is_writing()
+    assert await bot.ask("~ are you there") == "echo: are you there"
+    bot.deployment.admin.flushall()
+    await bot.deployment.restart()
+    await bot.hears("Task 1, by researcher")
+    assert steps(bot) == ["researcher"] * 2
 
 
 async def test_a_schedule_and_the_kill_switch(bot):
@@ -289,3 +309,12 @@ async def test_a_file_that_is_edited_by_hand(bot):
     await until(lambda: "Tue" in (bot.soul / "agents.json").read_text())
     bot.clock.advance(3600)
     await bot.hears("Task 2, by scout")
+
+    rota = bot.soul / "agents.json"
+    for number, line in enumerate(["", "schedule: daily 9:00"] * 2):
+        file.write_text(f"---\nrole: Scouts\n{line}\n---\nLook at {number}.")
+        await bot.ask("/soul")
+        await bot.hears(f"Look at {number}.")
+        await bot.tap("Accept")
+        await bot.heartbeats()
+        await until(lambda line=line: ("scout" in rota.read_text()) == bool(line))

@@ -27,6 +27,7 @@ TOOLS = {
 
 NAME = re.compile(r"[a-z][a-z0-9-]{0,23}")
 _BORROWED = re.compile(r"mcp:[\w-]+|plugin:(?!mcp_)\w+", re.ASCII)
+_EMPTY = ("", "none", "nobody", "null", "off")
 _NAME_RULE = "an agent's name has up to 24 lowercase letters, digits and hyphens"
 
 
@@ -112,7 +113,7 @@ def read(name: str, content: bytes) -> Agent:
         raise ValueError(f"`{unknown[0]}` is not a field; these are: {', '.join(_FIELDS)}")
     if not page.body.strip():
         raise ValueError("it has no instructions below the front matter")
-    given = {field: value for field, value in page.fields.items() if value}
+    given = {field: value for field, value in page.fields.items() if _plain(value) not in _EMPTY}
     given |= {"name": name, "role": page.text("role"), "instructions": page.body.strip()}
     try:
         agent = Agent.model_validate(given)

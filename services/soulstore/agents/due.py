@@ -9,6 +9,7 @@ from services.soulstore.agents.definition import Agent
 from services.soulstore.agents.staff import Shift
 from services.soulstore.agents.steps import duty_for
 from services.soulstore.duties.duty import Deed, Duty, Outcome
+from services.soulstore.duties.roster import ROSTER
 from services.soulstore.soul import Soul
 
 
@@ -28,7 +29,8 @@ def _shift(soul: Soul, agent: Agent, local: datetime) -> Iterator[Duty]:
     is_known = (shift.schedule if shift else "") == agent.schedule
     if is_known and not (shift and _has_come(shift, local)):
         return
-    name = f"shift:{agent.name}:{soul.vault.seals.get(staff.ROTA)}:{agent.schedule}"
+    # A name is done only once. The rota can return to what it was; the roster never does.
+    name = f"{agent.name}:{soul.vault.seals.get(ROSTER)}"
     mark = hashlib.sha256(name.encode()).hexdigest()[:12]
 
     def finish(soul: Soul, _: Outcome) -> Deed:

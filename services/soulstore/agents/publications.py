@@ -1,6 +1,7 @@
 """Filed results, and the owner's approvals to publish them. Each approval is good once."""
 
 import hashlib
+import re
 from datetime import datetime
 
 from pydantic import Field
@@ -14,6 +15,7 @@ from shared.messages.soul import Done
 
 _TITLE_CHARACTERS = 120
 _GONE = "That text is no longer on offer, so nothing was published. /tasks shows what is."
+_NO_PART_OF_A_TITLE = re.compile(r"^#+ |\*\*|[\ufffe\uffff]")  # YAML cannot hold the last two
 _ANGLES = str.maketrans("<>", "‹›")  # some themes print a title unescaped
 
 
@@ -40,14 +42,19 @@ def find(soul: Soul, task_id: str) -> Filed | None:
     return BOOK.entries(soul).get(f"filed:{task_id}")
 
 
+def title_in(answer: str) -> str:
+    line = _NO_PART_OF_A_TITLE.sub("", next(iter(answer.strip().splitlines()), "")).strip()
+    quoted = re.fullmatch('["“]([^"“”]*)["”]', line)
+    return (quoted[1] if quoted else line).translate(_ANGLES)[:_TITLE_CHARACTERS]
+
+
 def filed(soul: Soul, task: Task, title: str, post: str = "") -> Filed:
-    line = next(iter(title.strip().splitlines()), "").strip('#*“”" ') or f"Task {task.number}"
     sources = "".join(f"\n- {url}" for url in task.sources)
     return Filed(
         id=f"filed:{task.id}",
         timestamp=soul.clock.now(),
         drawn_from=(task.id,),
-        title=line.translate(_ANGLES)[:_TITLE_CHARACTERS],
+        title=title_in(title) or f"Task {task.number}",
         text=(task.work or post) + (sources and f"\n\n---\n{sources}"),
         post=post,
     )
