@@ -26,6 +26,7 @@ class Mind:
     def __init__(self, bot):
         self.bot, self.note, self.finding = bot, "Shall I file it?", Browse(FOUND, [SOURCE])
         self.steward = None  # while it is not looking
+        self.errands = []  # its tasks, which outlast their place in its `_running`
         bot.claude.verdict = self._verdict
         bot.claude.always = lambda request: self.finding if _is_search(request) else None
 
@@ -43,8 +44,12 @@ class Mind:
         bot.clock.set(FIRST_DAY + timedelta(days=day, hours=hour, minutes=minute))
         await until(lambda: bot.last_heartbeat() != before, what="a heartbeat")
         await bot.idle()
-        await until(lambda: (s := self.steward) and not (s._running or s._nudged.is_set()))
+        await until(self._rests)
         await bot.idle()
+
+    def _rests(self):
+        is_done = all(task.done() for task in self.errands)
+        return is_done and self.steward and not self.steward._nudged.is_set()
 
     def _verdict(self, request):
         if _is_note(request) and isinstance(self.note, str):
@@ -91,6 +96,7 @@ async def mind(unstarted, monkeypatch):
         try:
             await look(steward)
         finally:
+            mind.errands += steward._running.values()
             mind.steward = steward
 
     monkeypatch.setattr(Steward, "_look", watched)
@@ -186,7 +192,7 @@ async def test_a_question_is_explored_in_a_lull_and_recalled_as_hearsay(mind):
     assert bot.texts()[-1] == f"Shall I file it?\n\n{SOURCE}"
     assert FOUND in mind.notes[0].text
     await mind.at(1, 12)
-    await bot.ask("sure")
+    await bot.ask("ok")  # by itself small talk, which gets no tools
     assert "Shall I file it?" in bot.prompt
     assert bot.claude.answers[-1].body["tools"]
     assert "My owner and I talked for the first time." in bot.prompt
