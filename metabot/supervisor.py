@@ -1,7 +1,4 @@
-"""Keeps the processes of `metabot up` alive, and stops them in order.
-
-It rests for as long as the bot runs, so it imports nothing but the standard library.
-"""
+"""Keeps the processes of `metabot up` alive, and stops them in order."""
 
 import json
 import os
@@ -9,10 +6,14 @@ import signal
 import subprocess
 import sys
 import time
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from datetime import UTC, datetime
+from multiprocessing.context import ForkProcess
 from typing import NoReturn
+
+from metabot.programs import STOP_SIGNALS, Program, become, load_shared_libraries
 
 _PLAN = "METABOT_PLAN"
 _WATCH_SECONDS = 0.5
@@ -21,35 +22,23 @@ _STEADY_SECONDS = 60  # a process that ran this long is forgiven its earlier dea
 _GRACE_SECONDS = 30
 
 
-@dataclass(frozen=True)
-class Program:
-    name: str
-    command: list[str]
-    environment: dict[str, str]
-    stage: int  # lower stages stop first
-
-
-def become_supervisor(programs: list[Program], lock: int) -> NoReturn:
-    """Replace this process, and so shed the libraries that checking the settings took."""
-    os.set_inheritable(lock, True)
+def become_supervisor(programs: list[Program], lock: int, system: Mapping[str, str]) -> NoReturn:
+    """Replace this process, and so forget the secrets. `system` is what Python needs to start."""
+    os.set_inheritable(lock, True)  # the home stays locked while any child lives
     plan = json.dumps([asdict(program) for program in programs])
-    os.execve(
-        sys.executable,
-        [sys.executable, "-P", "-m", __name__, str(lock)],
-        os.environ | {_PLAN: plan},
-    )
+    os.execve(sys.executable, [sys.executable, "-P", "-m", __name__], {**system, _PLAN: plan})
 
 
 class Child:
-    def __init__(self, program: Program, group: int, lock: int) -> None:
-        self.program, self._group, self._lock = program, group, lock
+    def __init__(self, program: Program, group: int, to_close: list[int]) -> None:
+        self.program, self._group, self._to_close = program, group, to_close
         self._pause = _FIRST_PAUSE
         self._due: float | None = None  # when to start again, once it has died
         self._start()
 
     @property
     def alive(self) -> bool:
-        return self.process.poll() is None
+        return self.process.is_alive()
 
     def revive(self) -> None:
         if self.alive:
@@ -62,18 +51,12 @@ class Child:
     def _start(self) -> None:
         self._started = time.monotonic()
         self._due = None
-        self.process = subprocess.Popen(
-            self.program.command,
-            env=self.program.environment,
-            stdin=subprocess.DEVNULL,
-            stdout=sys.stderr,
-            process_group=self._group,
-            pass_fds=[self._lock],  # the home stays locked while any of them lives
-        )
+        self.process = ForkProcess(target=become, args=(self.program, self._group, self._to_close))
+        self.process.start()
 
     def _mourn(self) -> float:
         """Report the death, and return how long to wait before the next start."""
-        name, status = self.program.name, self.process.returncode
+        name, status = self.program.name, self.process.exitcode
         if status == os.EX_CONFIG:  # the services' EXIT_NEEDS_OWNER
             _log("error", "needs_owner", instance=name, fix='"see its last line, then start again"')
             return float("inf")
@@ -86,9 +69,9 @@ class Child:
         return pause
 
 
-def supervise(programs: list[Program], lock: int) -> None:
+def supervise(programs: list[Program]) -> None:
     requests: list[int] = []
-    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+    for number in STOP_SIGNALS:
         if number == signal.SIGTERM or signal.getsignal(number) != signal.SIG_IGN:  # as by nohup
             signal.signal(number, lambda received, _: requests.append(received))
 
@@ -97,7 +80,9 @@ def supervise(programs: list[Program], lock: int) -> None:
     with subprocess.Popen(
         ["/bin/sh", "-c", "read _; kill -s KILL 0"], stdin=subprocess.PIPE, env={}, process_group=0
     ) as undertaker:
-        children = [Child(program, undertaker.pid, lock) for program in programs]
+        assert undertaker.stdin
+        private = [undertaker.stdin.fileno(), *(program.environment for program in programs)]
+        children = [Child(program, undertaker.pid, private) for program in programs]
         while not requests:
             for child in children:
                 child.revive()
@@ -112,13 +97,12 @@ def _stop(children: list[Child]) -> None:
     deadline = time.monotonic() + _GRACE_SECONDS
     for child in children:
         child.process.terminate()
-    for child in children:
-        try:
-            child.process.wait(deadline - time.monotonic())
-        except subprocess.TimeoutExpired:
-            _log("warning", "killed", instance=child.program.name)
-            child.process.kill()
-            child.process.wait()
+    while any(child.alive for child in children) and time.monotonic() < deadline:
+        time.sleep(0.02)
+    for child in (child for child in children if child.alive):
+        _log("warning", "killed", instance=child.program.name)
+        child.process.kill()
+        child.process.join()
 
 
 def _log(level: str, event: str, **fields: object) -> None:
@@ -129,4 +113,5 @@ def _log(level: str, event: str, **fields: object) -> None:
 
 
 if __name__ == "__main__":
-    supervise([Program(**each) for each in json.loads(os.environ[_PLAN])], lock=int(sys.argv[1]))
+    load_shared_libraries()
+    supervise([Program(**each) for each in json.loads(os.environ[_PLAN])])

@@ -13,7 +13,8 @@ from typing import NoReturn
 from metabot import lock
 from metabot.config import Config
 from metabot.problem import Problem
-from metabot.supervisor import Program, become_supervisor
+from metabot.programs import Program, put_away
+from metabot.supervisor import become_supervisor
 from shared.home import Home
 from shared.settings import VARIABLES
 from shared.setup import prepare_home
@@ -54,16 +55,15 @@ def up(config: Config, workers: int) -> NoReturn:
         "METABOT_EGRESS_HOST": "127.0.0.1",
         "METABOT_CONTAINED": "false",
     }
-    services = [
-        _service(service, name, environment)
-        for service in _STAGES  # gateway leads: its imports are the slowest
-        for name in _instances(service, workers)
-    ]
-    held = lock.acquire(home, lock.Running(os.getpid(), redis_url, [s.name for s in services]))
+    # Gateway leads: its imports are the slowest.
+    instances = {name: service for service in _STAGES for name in _instances(service, workers)}
+    held = lock.acquire(home, lock.Running(os.getpid(), redis_url, list(instances)))
     for stale in home.run.glob("*.health"):
         stale.unlink()
     prepare_home(home)
-    become_supervisor([*services, _redis(redis_server, home, redis_port, environment)], held)
+    programs = [_service(service, name, home, environment) for name, service in instances.items()]
+    programs.append(_redis(redis_server, home, redis_port, environment))
+    become_supervisor(programs, held, _pick(environment, _SYSTEM))
 
 
 def find_redis_server() -> str:
@@ -89,17 +89,17 @@ def _instances(service: Service, workers: int) -> list[str]:
     return [service]
 
 
-def _service(service: Service, name: str, environment: Mapping[str, str]) -> Program:
+def _service(service: Service, name: str, home: Home, environment: Mapping[str, str]) -> Program:
     package = "launcher" if service is Service.COGNITION else service
-    command = [sys.executable, "-P", "-m", f"services.{package}"]
     own = environment_of(service, environment) | {"METABOT_INSTANCE": name}
-    return Program(name, command, own, _STAGES[service])
+    return Program(name, f"services.{package}", put_away(own, home.run), _STAGES[service])
 
 
 def _redis(server: str, home: Home, port: int, environment: Mapping[str, str]) -> Program:
     command = [server, str(home.redis / "redis.conf"), "--dir", str(home.redis)]
     command += ["--bind", "127.0.0.1", "--port", str(port)]
-    return Program("redis", command, _pick(environment, ["LD_LIBRARY_PATH"]), _REDIS_STAGE)
+    own = _pick(environment, ["LD_LIBRARY_PATH"])
+    return Program("redis", command, put_away(own, home.run), _REDIS_STAGE)
 
 
 def _pick(environment: Mapping[str, str], names: Iterable[str]) -> dict[str, str]:

@@ -11,7 +11,7 @@ from redis.exceptions import ResponseError
 from shared.bus.consumer import Consumer
 from shared.bus.delivery import Delivery
 
-_BLOCK_MS = 10_000
+_BLOCK_MS = 60_000
 _READ_AHEAD = 50
 _LOST_READ_MS = 1000  # ours, yet not running: the reply to the read never arrived
 _PENDING_LISTED = 5000

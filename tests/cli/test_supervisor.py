@@ -9,9 +9,10 @@ from tests.bench.waiting import until
 from tests.deployed.commands import bare_environment
 
 SUPERVISE = """
-from metabot.supervisor import Program, supervise
+from metabot.programs import Program, put_away
+from metabot.supervisor import supervise
 scripts = {"crashes": "exit 1", "misconfigured": "exit 78"}
-supervise([Program(name, ["/bin/sh", "-c", text], {}, 0) for name, text in scripts.items()], 0)
+supervise([Program(n, ["/bin/sh", "-c", s], put_away({}, None), 0) for n, s in scripts.items()])
 """
 
 

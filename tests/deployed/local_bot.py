@@ -1,6 +1,7 @@
 """`metabot up` as a real process, against stand-ins in the test's own event loop."""
 
 import asyncio
+import os
 import subprocess
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 
@@ -53,10 +54,15 @@ class LocalBot(Operator):
         found = {}
         for child in psutil.Process(self.process.pid).children():
             with suppress(psutil.Error):
-                name = "redis" if "redis" in child.name() else None
-                if name := name or child.environ().get("METABOT_INSTANCE"):
-                    found[name] = child
+                program, *rest = " ".join(child.cmdline()).split() or [""]
+                if program == "metabot" or "redis" in program:
+                    found[rest[0] if program == "metabot" else "redis"] = child
         return found
+
+    def holders(self, secret):
+        """The processes that have it anywhere in their memory."""
+        processes = self.children() | {"up": psutil.Process(self.process.pid)}
+        return {name for name, process in processes.items() if _holds(process, secret.encode())}
 
     def worker(self, instance):
         return worker_of(self.children()[instance].pid)
@@ -76,6 +82,16 @@ class LocalBot(Operator):
         self.process.kill()
         await self.process.wait()
         await until(lambda: all(map(has_ended, children)))
+
+
+def _holds(process, secret):
+    with open(f"/proc/{process.pid}/mem", "rb", buffering=0) as memory:  # noqa: PTH123
+        for region in process.memory_maps(grouped=False):
+            start, end = (int(each, 16) for each in region.addr.split("-"))
+            with suppress(OSError):  # unmapped meanwhile
+                if "w" in region.perms and secret in os.pread(memory.fileno(), end - start, start):
+                    return True
+    return False
 
 
 def worker_of(launcher):

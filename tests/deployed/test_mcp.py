@@ -27,7 +27,7 @@ async def test_a_call_that_egress_dies_over_is_not_made_again(bot):
         )
         await bot.start()
         children = bot.children()
-        assert [name for name in children if TOKEN in str(children[name].environ())] == ["egress"]
+        assert bot.holders(TOKEN) == {"egress"}
         assert not has_loaded_the_sdk(children["egress"])
 
         add = {"kit": "mcp_notes", "tool": "add", "arguments": {"text": "herons"}}

@@ -20,11 +20,6 @@ ANSWER = "To keep the other one warm."
 OTHERS = ["egress", "evolver", "guardian", "sandbox", "soulstore"]
 
 
-def holders(bot, value):
-    children = bot.children().items()
-    return {name for name, child in children if value in child.environ().values()}
-
-
 def is_calling_egress(worker):
     port = urlsplit(worker.environ()["METABOT_EGRESS_URL"]).port
     return any(link.raddr and link.raddr.port == port for link in worker.net_connections())
@@ -53,7 +48,7 @@ async def test_a_turn_is_answered_and_traced_without_leaking(bot):
     assert [
         each for each in (TOKEN, API_KEY, "herons", "warm", *passwords) if each in bot.log
     ] == []
-    assert (holders(bot, TOKEN), holders(bot, API_KEY)) == ({"gateway"}, {"egress"})
+    assert (bot.holders(TOKEN), bot.holders(API_KEY)) == ({"gateway"}, {"egress"})
 
 
 async def test_other_commands_find_the_running_bot(bot):
@@ -129,7 +124,7 @@ async def test_only_gateway_and_egress_use_the_proxy(bot):
         await bot.start()
         bot.claude.script(Say(ANSWER))
         assert await bot.ask(QUESTION) == ANSWER
-        assert holders(bot, proxy["HTTPS_PROXY"]) == {"gateway", "egress"}
+        assert bot.holders(proxy["HTTPS_PROXY"]) == {"gateway", "egress"}
         assert (await bot.metabot("doctor")).status == 0
         await bot.kill()
 

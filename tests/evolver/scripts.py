@@ -65,7 +65,10 @@ Turn.take = _take_badly"""
 
 
 ADD_DICE = [write("plugins/dice.py", DICE), write("tests/plugins/test_dice.py", DICE_TEST), DONE]
-SIGN_ANSWERS = on_hearing("who made you", "self._text += ' (evolved)'")
+SIGN_ANSWERS = on_hearing(
+    "who made you",
+    "self._said = [s.model_copy(update={'text': s.text + ' (evolved)'}) for s in self._said]",
+)
 BREAK_THE_LOOP = append(LOOP, "MOST_STEPS = 0")
 
 
