@@ -9,6 +9,7 @@ from redis.exceptions import RedisError
 
 from shared.messages.base import Value
 from shared.runtime import Runtime
+from shared.tasks import until_tick
 
 V = TypeVar("V", bound=Value)
 
@@ -39,6 +40,6 @@ class KeyWatch(Generic[V]):
 
     async def _follow(self) -> None:
         while True:
-            await asyncio.sleep(self._runtime.bus.patience.sweep_every)
+            await asyncio.sleep(until_tick(self._runtime.bus.patience.sweep_every))
             with suppress(RedisError):
                 await self.refresh()

@@ -13,6 +13,7 @@ from shared.gauges import Gauges
 from shared.messages.guardian import Pulse
 from shared.releases import instance_name
 from shared.streams import PULSES
+from shared.tasks import until_tick
 
 _AFTER_A_MESSAGE = 0.05  # of the usual interval: soon, yet out of the answer's way
 
@@ -37,7 +38,7 @@ class Pulser:
         while True:
             await self.send(problems())
             with suppress(TimeoutError):
-                async with asyncio.timeout(every):
+                async with asyncio.timeout(until_tick(every)):
                     await self._hurry.wait()
                 await asyncio.sleep(every * _AFTER_A_MESSAGE)
             self._hurry.clear()

@@ -25,13 +25,13 @@ from shared.pulse import Pulser
 from shared.settings import BadSetting, Settings
 from shared.standing import StandingWatch
 from shared.streams import Service
-from shared.tasks import side_task
+from shared.tasks import side_task, until_tick
 from shared.tickets import Tickets
 
 log = structlog.get_logger()
 
 EXIT_NEEDS_OWNER = 78  # EX_CONFIG: starting again would not help
-HEALTH_SECONDS = 3
+HEALTH_SECONDS = 4
 STUCK_SECONDS = 120
 _PULSES_MISSED = 3
 
@@ -138,7 +138,7 @@ async def serve(runtime: Runtime, program: Program, stop: asyncio.Event) -> None
         while not stop.is_set():
             runtime.report_health()
             with suppress(TimeoutError):
-                await asyncio.wait_for(stop.wait(), HEALTH_SECONDS)
+                await asyncio.wait_for(stop.wait(), until_tick(HEALTH_SECONDS))
         log.info("draining")
     await runtime.pulser.send([], leaving=True)
     log.info("stopped")

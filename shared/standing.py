@@ -10,6 +10,7 @@ from redis.exceptions import RedisError
 
 from shared.messages.base import Value
 from shared.releases import Release
+from shared.tasks import until_tick
 
 STANDING_KEY = "guardian:standing"
 
@@ -102,10 +103,10 @@ class StandingWatch:
         """Keep `current` fresh, and call the listeners when it changes."""
         told = self.current, self.guardian_is_silent
         while True:
-            await asyncio.sleep(every)
+            await asyncio.sleep(seconds := until_tick(every))
             with suppress(RedisError):
                 await self.refresh()
-                self._unchanged_for += every
+                self._unchanged_for += seconds
                 if (now := (self.current, self.guardian_is_silent)) != told:
                     for listener in self.listeners:
                         await listener()

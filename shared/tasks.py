@@ -1,12 +1,21 @@
 """Small asyncio tools."""
 
 import asyncio
+import time
 from collections import Counter
 from collections.abc import AsyncIterator, Coroutine
 from contextlib import asynccontextmanager
 from typing import Any, TypeVar
 
 T = TypeVar("T")
+
+
+def until_tick(every: float) -> float:
+    """Seconds to the next multiple of `every` on the host's clock.
+
+    Waking is most of what a look costs an idle bot, so loops that look regularly wake together.
+    """
+    return every - time.monotonic() % every
 
 
 async def cancel_and_wait(*tasks: asyncio.Task[Any]) -> None:

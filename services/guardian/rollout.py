@@ -13,6 +13,7 @@ from shared.messages.guardian import Pulse
 from shared.releases import WORKERS_KEY, WorkerReport
 from shared.runtime import Runtime
 from shared.shell import stock_id
+from shared.tasks import until_tick
 
 log = structlog.get_logger()
 
@@ -75,7 +76,7 @@ class Rollout:
         while True:
             trial = self._releases.trial
             is_busy = self._crew.switching or (trial and trial.on_probation)
-            await asyncio.sleep(seconds := patience.sweep_every / (5 if is_busy else 1))
+            await asyncio.sleep(seconds := until_tick(patience.sweep_every / (5 if is_busy else 1)))
             with suppress(*REDIS_AWAY):
                 await self._look(seconds)
 

@@ -13,6 +13,7 @@ from services.launcher.worker import Worker
 from shared.releases import EVERY_WORKER, Death, Overlay, WorkerReport, instance_name
 from shared.settings import Settings
 from shared.shell import stock_id
+from shared.tasks import until_tick
 
 log = structlog.get_logger()
 
@@ -76,7 +77,8 @@ class Launcher:
     def _follow(self, worker: Worker) -> int:
         while (status := worker.status) is None:
             self._board.tell(self._report(worker))
-            seconds = self._ticker.wait(self._limits.tick if worker.was_ready else _EAGER_SECONDS)
+            tick = self._limits.tick * (1 if worker.code else 2)
+            seconds = self._ticker.wait(until_tick(tick) if worker.was_ready else _EAGER_SECONDS)
             self._refresh()
             worker.watch(seconds, redis_is_away=self._board.is_away)
             if worker.code and worker.is_steady:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Limits:
-    tick: float = 0.9
+    tick: float = 1  # twice that for stock code, which needs little watching
     start: float = 90
-    stale: float = 10  # without a new health report, of which a worker writes one every 3 s
+    stale: float = 10  # without a new health report, of which a worker writes one every 4 s
     hang: float = 30
     drain: float = 35
     hurried_drain: float = 2  # for a worker that is not ready, or stale

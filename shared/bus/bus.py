@@ -17,7 +17,7 @@ from shared.bus.patience import Patience
 from shared.bus.subscription import Subscription
 from shared.messages.base import Message
 from shared.streams import Service, Stream
-from shared.tasks import cancel_and_wait
+from shared.tasks import cancel_and_wait, until_tick
 
 log = structlog.get_logger()
 
@@ -116,7 +116,7 @@ class Bus(Client):
 
     async def _sweep(self) -> None:
         while True:
-            await asyncio.sleep(self.patience.sweep_every)
+            await asyncio.sleep(until_tick(self.patience.sweep_every))
             try:
                 streams = [each.consumer.stream.name for each in self._subscriptions]
                 lengths = await self.lengths(streams)

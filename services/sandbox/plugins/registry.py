@@ -23,6 +23,7 @@ from shared.messages.plugins import PLUGINS_KEY
 from shared.runtime import Runtime
 from shared.shell import digest_of
 from shared.streams import SANDBOX_NOTICES
+from shared.tasks import until_tick
 
 log = structlog.get_logger()
 
@@ -45,13 +46,13 @@ class Registry:
 
     async def watch(self) -> None:
         while True:
-            await asyncio.sleep(self._runtime.bus.patience.sweep_every / 2)
+            await asyncio.sleep(until_tick(self._runtime.bus.patience.sweep_every))
             with suppress(RedisError):
                 await self.reload()
 
     async def show_life(self) -> None:
         while True:
-            await asyncio.sleep(self._runtime.bus.patience.pulse_every)
+            await asyncio.sleep(until_tick(self._runtime.bus.patience.pulse_every))
             with suppress(RedisError):
                 await self.announce()
 
