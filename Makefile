@@ -3,12 +3,13 @@
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 BIN := .venv/bin
 
-.PHONY: help run test soak check lock
+.PHONY: help run test soak bench check lock
 
 help:
 	@echo "make run     set up and start the bot"
 	@echo "make test    run the tests; ARGS='-k router' picks some"
 	@echo "make soak    run the long tests"
+	@echo "make bench   measure beside the peers; ARGS=--help lists the choices"
 	@echo "make check   lint, format, types and import rules"
 	@echo "make lock    pin the dependencies again; ARGS=--upgrade renews them"
 
@@ -22,6 +23,10 @@ test: .venv/requirements-dev.installed
 soak: .venv/requirements-dev.installed
 	@scripts/install-redis
 	$(BIN)/pytest -m soak $(ARGS)
+
+bench: .venv/requirements-dev.installed
+	@scripts/install-redis
+	@$(BIN)/python -m benchmarks $(ARGS)
 
 check: .venv/requirements-dev.installed
 	$(BIN)/ruff check .

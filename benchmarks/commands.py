@@ -1,0 +1,86 @@
+"""How long each of metabot's commands and tools takes, in milliseconds."""
+
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from functools import partial
+from statistics import median
+
+from benchmarks.harness import OWNER, BotFailed, Harness, Results
+from shared.built_in import COMMANDS, TOOLS
+from tests.bench.claude import Call
+
+SLOW_BY_NATURE = "/export", "/vitals"
+_ROUNDS = 5
+_LAST = "shutdown", "restart"
+_WITH_WORK_TO_DO = (
+    "/remember My locker code is zq{n}", "/forget zq{n}", "Erase", "/forget pottery class",
+    "/budget 900{n}", "/name Ada{n}", "/timezone Berlin", "/model auto", "/allow 900{n}",
+    "/deny 900{n}", "/values add Patience {n}", "/todo buy milk", "/done 1", "/time Tokyo",
+)  # fmt: skip
+_RUN_BY_ANTHROPIC = {"web_fetch", "web_search"}
+_TOOL_INPUTS = {
+    "open_kit": {"kit": "self"},
+    "recall": {"words": "pottery class"},
+    "remember": {"fact": "They like tea."},
+    "reminders": {"action": "set", "text": "Stretch", "in_minutes": 600},
+    "send_file": {"path": "note.txt"},
+    "shell": {"command": "echo hello > note.txt"},
+    "skill": {"name": "brewing"},
+    "use_tool": {"kit": "self", "tool": "read_agent"},
+    "write_file": {"path": "note.txt", "content": "hello"},
+}
+
+
+async def commands(rig: Harness, out: Results) -> None:
+    """From the message to the reply: each command bare, and with an argument if it has more to
+    do then. "Erase" is the button of /forget."""
+    await rig.turn()
+    await rig.rest()
+    bare = [f"/{name}" for name in sorted(COMMANDS) if name not in _LAST]
+    times = defaultdict(list)
+    for n in range(_ROUNDS):
+        for line in (*bare, *_WITH_WORK_TO_DO):
+            if not n or line not in SLOW_BY_NATURE:
+                act = rig.telegram.say if line.startswith("/") else rig.telegram.tap
+                times[line].append(await _reply_ms(rig, partial(act, OWNER, line.format(n=n))))
+    out |= {line.replace("{n}", "1"): median(each) for line, each in times.items()}
+    for name in _LAST:
+        await rig.settle(1)
+        out[f"/{name}"] = await _reply_ms(rig, partial(rig.telegram.say, OWNER, f"/{name}"))
+
+
+async def tools(rig: Harness, out: Results) -> None:
+    """From the model's call that asks for a tool to the call that brings its result."""
+    rig.model.script(Call("write_file", _TOOL_INPUTS["write_file"]))
+    await rig.turn(text="? Write a note.")
+    await rig.rest()
+    skill = rig.telegram.upload(
+        b"---\nname: brewing\ndescription: Making tea\n---\nBoil water.\n", file_name="SKILL.md"
+    )
+    await _reply_ms(rig, partial(rig.telegram.say, OWNER, "/skills add", document=skill))
+    for label in rig.telegram.buttons(OWNER):
+        if label.startswith(("Add", "Save", "Install")):
+            await _reply_ms(rig, partial(rig.telegram.tap, OWNER, label))
+    for name in sorted(TOOLS - _RUN_BY_ANTHROPIC):
+        times = []
+        for _ in range(_ROUNDS):
+            rig.model.script(Call(name, _TOOL_INPUTS[name]))
+            if not await rig.answered([rig.ask(OWNER, "? Use a tool.")]):
+                raise BotFailed(f"no answer after {name}")
+            asking, bringing = rig.model.answers[-2:]
+            if bringing.body["messages"][-1]["content"][0].get("is_error"):
+                raise BotFailed(f"{name} failed: {bringing.last_user_text}")
+            times.append(1000 * (bringing.at - asking.at))
+        out[name] = median(times)
+
+
+async def _reply_ms(rig: Harness, act: Callable[[], object]) -> float:
+    screen = rig.telegram.shown[OWNER]
+    seen, began = len(screen), time.monotonic()
+    act()
+    if not await rig.until(lambda: screen[seen:]):
+        raise BotFailed(f"no reply to {act}")
+    took = screen[seen].at - began
+    await rig.settle(0.03)
+    return 1000 * took

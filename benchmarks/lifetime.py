@@ -1,0 +1,151 @@
+"""What takes metabot hours or days, on a clock that jumps. The services share this process."""
+
+import asyncio
+import json
+import time
+from collections import Counter
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from datetime import UTC, datetime, timedelta
+from itertools import pairwise
+from pathlib import Path
+from statistics import median
+
+from benchmarks.harness import QUESTION, Results
+from benchmarks.history import write_history
+from benchmarks.prose import DAY, Prose
+from services.egress.prices import Tokens, rate_for
+from shared.bus import Patience
+from tests.bench.bot import OWNER, Bot, stand_ins
+from tests.bench.claude import Browse, Call, Request, Say, Step
+from tests.bench.deployment import Deployment
+from tests.bench.redis_server import local_redis
+from tests.bench.waiting import until
+from tests.stories.nights import FIRST_DAY, form_of, go_to, is_over
+
+_WORDS = {"haiku": (15, 0), "sonnet": (120, 100), "opus": (450, 600)}  # of answer and of thought
+
+
+async def day(folder: Path, out: Results) -> None:
+    """Forty messages from 08:00 to 23:00, too far apart for the cache, after a year of such."""
+    messages = DAY["messages"]
+    write_history(folder / "data/soul", 365, 365 * len(messages), FIRST_DAY)
+    async with _running(folder, FIRST_DAY + timedelta(hours=7)) as bot:
+        for number, text in enumerate(messages):
+            await go_to(bot, 1, 8 + 15 * number / len(messages))
+            await _say(bot, text)
+        await _night(bot, 1)
+    chat = [r for r in bot.claude.requests if any(text in _asked(r) for text in messages)]
+    out["chat_usd"] = _usd(chat)
+    out["background_usd"] = _usd(bot.claude.requests) - out["chat_usd"]
+    out["chat_calls"] = dict(Counter(request.model for request in chat))
+    out["background_calls"] = len(bot.claude.requests) - len(chat)
+    for name in chat[0].usage:
+        out[name] = sum(request.usage[name] for request in chat)
+
+
+async def young(folder: Path, out: Results) -> None:
+    """A question on the sixth morning, with each notebook begun and a finding that matches it."""
+    write_history(folder / "data/soul", 4, 4 * 20, FIRST_DAY)
+    async with _running(folder, FIRST_DAY + timedelta(hours=7)) as bot:
+        await bot.ask(f"/curiosity add {QUESTION}")
+        for text in DAY["messages"][:12]:
+            await _say(bot, text)
+        await go_to(bot, 1, 12)
+        await until(lambda: QUESTION in (bot.soul / "knowledge.jsonl").read_text())
+        await _night(bot, 1)
+        await go_to(bot, 2, 6)
+        seen = len(bot.claude.requests)
+        await _say(bot, QUESTION)
+    calls = [request for request in bot.claude.requests[seen:] if QUESTION in _asked(request)]
+    for part in ("total", "tools", "system", "messages"):
+        out[f"{part}_chars"] = sum(getattr(request.size, part) for request in calls)
+    (folder / "prompt.json").write_text(json.dumps([each.body for each in calls], indent=1))
+
+
+async def heartbeat(folder: Path, out: Results) -> None:
+    """The CPU time of the threads beside the event loop, where all work on the soul is done."""
+    if not (folder / "data/soul").exists():
+        write_history(folder / "data/soul", 14, 14 * 40)  # enough to fill what a heartbeat reads
+    noon = datetime.now(UTC).replace(hour=12)
+    async with _running(folder, noon) as bot:
+        await until(lambda: any(bot.deployment.home.backups.glob("*.zip")), 90, "the backup")
+        used = []
+        for _ in range(20):
+            await bot.heartbeats()
+            await asyncio.sleep(0.1)
+            used.append(time.process_time() - time.thread_time())
+    out["cpu_ms"] = 1000 * median(b - a for a, b in pairwise(used))
+
+
+@asynccontextmanager
+async def _running(folder: Path, now: datetime) -> AsyncIterator[Bot]:
+    with local_redis(folder) as redis:
+        async with stand_ins(Deployment(redis, folder / "data")) as bot:
+            del bot.environment["METABOT_INNER_LIFE"], bot.environment["METABOT_QUIET_HOURS"]
+            bot.deployment.patience = Patience()
+            bot.clock.set(now)
+            bot.claude.always = bot.claude.verdict = _Wordy(bot)
+            await bot.start_guarded()
+            yield bot
+
+
+class _Wordy:
+    """Writes as much as a real model would."""
+
+    def __init__(self, bot: Bot) -> None:
+        self._bot, self._prose = bot, Prose(seed=2)
+
+    def __call__(self, request: Request) -> Step:
+        prose, text, tools = self._prose, request.last_user_text, request.body.get("tools", [])
+        words, thought = _WORDS[request.model.split("-")[1]]
+        thinking = prose(thought) if thought else None
+        if request.is_classifier:
+            forms = {
+                "Findings": {"insights": [prose(60)] * 4, "questions": [prose(10), prose(10)]},
+                "DiaryPage": {"content": prose(200)},
+                "Dreamt": {"content": prose(150), "question": prose(10)},
+                "Draft": {"worth_sending": False, "text": ""},
+            }
+            form = forms.get(form_of(request), {"tier": "standard"})
+            return Say(json.dumps(form), thinking)
+        if [tool["name"] for tool in tools] == ["web_search"]:
+            urls = [f"https://example.test/articles/found/{n}" for n in range(3)]
+            return Browse(prose(150), urls, usage={"input_tokens": 12_000})
+        for start, (tool, given) in DAY["tools"].items():
+            if text.startswith(start) and tools:
+                return Call(tool, given, thinking=thinking)
+        return Say(prose(words), thinking)
+
+
+async def _say(bot: Bot, text: str) -> None:
+    await bot.ask(text, OWNER)
+    await bot.idle()
+
+
+async def _night(bot: Bot, after: int) -> None:
+    await go_to(bot, after + 1, 4)
+    await is_over(bot, f"dream:{(FIRST_DAY + timedelta(days=after - 1)).date()}", 60)
+
+
+def _asked(request: Request) -> list[str]:
+    """What the person said, if the call serves a turn."""
+    if form_of(request) or len(request.body.get("tools", [])) == 1:
+        return []
+    return request.text.split("\n")
+
+
+def _usd(requests: list[Request]) -> float:
+    return sum(
+        rate_for(request.model, {}).cost(
+            Tokens(
+                input=usage["input_tokens"],
+                output=usage["output_tokens"],
+                cache_read=usage["cache_read_input_tokens"],
+                cache_write_5m=usage["cache_creation_input_tokens"],
+                searches=usage.get("server_tool_use", {}).get("web_search_requests", 0),
+            )
+        )
+        for request in requests
+        if (usage := request.usage)
+    )
