@@ -15,6 +15,7 @@ from shared.bus.client import Client
 from shared.bus.consumer import REDIS_AWAY, Consumer, Farewell, Handler
 from shared.bus.patience import Patience
 from shared.bus.subscription import Subscription
+from shared.links import TCP_OPTIONS
 from shared.messages.base import Message
 from shared.streams import Service, Stream
 from shared.tasks import cancel_and_wait, until_tick
@@ -48,6 +49,7 @@ class Bus(Client):
             # and a Redis that hangs shows as dead consumers.
             socket_timeout=None,
             socket_keepalive=True,
+            socket_keepalive_options=TCP_OPTIONS,
             socket_connect_timeout=_CONNECT_SECONDS,
             max_connections=_CONNECTIONS,
             apply_types=False,

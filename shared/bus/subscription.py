@@ -1,5 +1,6 @@
 """Feeds a consumer: new entries through FastStream, abandoned ones by claiming them."""
 
+import math
 import time
 from typing import Any
 
@@ -16,6 +17,7 @@ _READ_AHEAD = 50
 _LOST_READ_MS = 1000  # ours, yet not running: the reply to the read never arrived
 _PENDING_LISTED = 5000
 _DEAF_SECONDS = 60
+_RECONNECT_SECONDS = 4  # FastStream rests for 5 after a broken connection
 
 
 class Subscription:
@@ -27,7 +29,10 @@ class Subscription:
         # A lone consumer keeps its name across restarts, and so finds its own unfinished work.
         self._name = instance if stream.has_many_consumers else self._group
         self._heard = time.monotonic()
-        self._held_up = False  # the reader is waiting for room, perhaps with entries in hand
+        self._received = -math.inf
+        self._recovered = (0, 0)  # the last entry that was claimed in place of a lost read
+        self._held_up = False  # the reader is waiting, perhaps with entries in hand
+        self._orphans_wait = False  # a dead worker's entries, for which there was no room
         self._reader = consumer.client.broker.subscriber(
             stream=StreamSub(
                 stream.name,
@@ -69,7 +74,7 @@ class Subscription:
             await self._claim(held, idle_ms=0, justid=True)  # tells the others that we live
         elif survivors := [e["message_id"] for e in pending if self._is_cleared(e)]:
             await self._claim(survivors, idle_ms=0, retrycount=1, justid=True)
-        await self._reclaim(pending, own_idle_ms=_LOST_READ_MS)
+        await self._reclaim(pending, own_idle_ms=None if self._held_up else _LOST_READ_MS)
         if not self.consumer.room or length <= len(pending):
             self._heard = time.monotonic()
 
@@ -92,38 +97,63 @@ class Subscription:
 
     async def _receive(self, delivery: Delivery) -> None:
         self._heard = time.monotonic()
-        self.consumer.admit(delivery)
         self._held_up = True
-        await self.consumer.wait_for_room()
-        self._held_up = False
+        try:
+            if self._heard - self._received > _RECONNECT_SECONDS:
+                await self._recover_before(delivery)
+            self._received = self._heard
+            if _position(delivery) > self._recovered:  # else that read was only late
+                self.consumer.admit(delivery)
+            await self.consumer.wait_for_room()
+            while self._orphans_wait and self.consumer.room:  # or a backlog would starve them
+                await self._reclaim(await self._pending(), own_idle_ms=None)
+                await self.consumer.wait_for_room()
+        finally:
+            self._held_up = False
+
+    async def _recover_before(self, delivery: Delivery) -> None:
+        """What Redis gave to a connection that was already dead goes first, to keep the order."""
+        if not self.consumer.stream.has_many_consumers:
+            await self._reclaim(await self._pending(up_to=f"({delivery.id}"), own_idle_ms=0)
 
     def _delivery(self, entry: bytes, body: bytes, headers: dict[str, str]) -> Delivery:
         return Delivery(self.consumer.client, self.consumer.stream, entry.decode(), body, headers)
 
-    async def _pending(self) -> list[Any]:
+    async def _pending(self, up_to: str = "+") -> list[Any]:
         return await self._redis.xpending_range(
-            self._stream, self._group, "-", "+", _PENDING_LISTED
+            self._stream, self._group, "-", up_to, _PENDING_LISTED
         )
 
     async def _claim(self, entries: list[Any], idle_ms: int, **options: Any) -> Any:
         where = self._stream, self._group, self._name
         return await self._redis.xclaim(*where, idle_ms, entries, **options)
 
-    async def _reclaim(self, pending: list[Any], own_idle_ms: int) -> None:
-        culprit_found = False
+    async def _reclaim(self, pending: list[Any], own_idle_ms: int | None) -> None:
+        """Without `own_idle_ms`, it takes only the entries of others."""
+        culprit_found = self._orphans_wait = False
         for entry in pending:
             ours = entry["consumer"].decode() == self._name
             idle_ms = own_idle_ms if ours else int(self._patience.claim_after * 1000)
             if (
-                entry["message_id"].decode() in self.consumer.running
+                idle_ms is None
+                or entry["message_id"].decode() in self.consumer.running
                 or entry["time_since_delivered"] < idle_ms
-                or (self._held_up if ours else not self.consumer.room)
             ):
+                continue
+            if not ours and not self.consumer.room:
+                self._orphans_wait = True
                 continue
             for entry_id, fields in await self._claim([entry["message_id"]], idle_ms):
                 wire = (fields or {}).get(b"__data__", b"")
                 delivery = self._delivery(entry_id, *BinaryMessageFormatV1.parse(wire))
+                if ours:
+                    self._recovered = max(self._recovered, _position(delivery))
                 # Entries that only queued behind a fatal one were delivered just as often.
                 fatal = entry["times_delivered"] >= self._patience.deliveries and not culprit_found
                 culprit_found |= fatal
                 self.consumer.admit(delivery, killed_its_process=fatal)
+
+
+def _position(delivery: Delivery) -> tuple[int, int]:
+    moment, _, sequence = delivery.id.partition("-")
+    return int(moment), int(sequence)

@@ -7,6 +7,7 @@ import anthropic
 import httpx2
 import structlog
 
+from shared.links import SOCKET_OPTIONS
 from shared.messages.spend import CALL_HEADER
 from shared.messages.turns import Obstacle
 from shared.model.failures import NoAnswer, Transient, failure
@@ -28,12 +29,17 @@ _NO_ANSWER_YET = (None, "schema_enforcement_failed")
 class Model:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
+        transport = httpx2.AsyncHTTPTransport(
+            trust_env=False,
+            limits=anthropic.DEFAULT_CONNECTION_LIMITS,
+            socket_options=SOCKET_OPTIONS,
+        )
         self._sdk = anthropic.AsyncAnthropic(
             api_key="each call carries its ticket instead",
             base_url=runtime.settings.egress_url,
             max_retries=0,  # the SDK's retries miss a stream that breaks, and wait without limit
             timeout=httpx2.Timeout(SILENCE_SECONDS, connect=5),
-            http_client=anthropic.DefaultAsyncHttpxClient(trust_env=False),
+            http_client=anthropic.DefaultAsyncHttpxClient(trust_env=False, transport=transport),
         )
 
     async def aclose(self) -> None:
