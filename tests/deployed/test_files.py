@@ -15,7 +15,6 @@ from tests.bench.telegram import TOKEN
 from tests.bench.waiting import until
 from tests.deployed.commands import OWNER
 from tests.deployed.local_bot import PATIENCE
-from tests.deployed.test_up import holders
 
 KEY = "sk-the-voice-key"
 
@@ -33,7 +32,7 @@ async def test_large_files_leave_the_services_small(bot):
     bot.environment |= {"VOICE_API_KEY": KEY, "METABOT_DAILY_BUDGET_USD": "1000"}
     bot.environment["METABOT_ALLOWED_USERS"] = ",".join(map(str, people[1:]))
     await bot.start()
-    assert holders(bot, KEY) == {"egress"}
+    assert bot.holders(KEY) == {"egress"}
     noise = Image.frombytes("L", (1000, 750), chance.randbytes(750_000)).resize((8000, 6000))
     noise.convert("RGB").save(photo := io.BytesIO(), "JPEG", quality=90)
     heavy = PdfWriter(io.BytesIO(pdf("one")))
