@@ -6,24 +6,26 @@ It compares states and remembers no events, so either side may crash or lose Red
 import asyncio
 from contextlib import suppress
 from datetime import datetime
+from typing import Any
 
 from services.evolver.git import GitFailed
 from services.evolver.history import History
 from services.evolver.records import Evolution, RecordBook, State, Step
 from shared.bus import REDIS_AWAY, NoReply
 from shared.messages.evolution import Line, OfferLine
-from shared.releases import Release
+from shared.releases import RELEASE_KEYS, Release
 from shared.runtime import Runtime
 from shared.streams import CLEARANCES
 
 DEPTH = 10  # how far guardian can roll back while evolver is down
+_INDEX = RELEASE_KEYS.replace("*", "stored")  # a hash of their keys, as no service may list keys
 
 
 class Releasing:
     def __init__(self, runtime: Runtime, book: RecordBook, history: History) -> None:
         self._runtime, self._book, self._history = runtime, book, history
         self._changed = book.watch()
-        self._stored: set[Release] = set()
+        self._stored: set[Release] | None = None
 
     async def run(self) -> None:
         while True:
@@ -52,13 +54,19 @@ class Releasing:
     async def _store(self, line: list[Evolution]) -> None:
         redis = self._runtime.bus.redis
         wanted = {each.release: each.commit for each in line if each.release and each.commit}
-        for release in wanted.keys() - self._stored:
+        if wanted.keys() == self._stored:
+            return
+        for release in wanted.keys() - (self._stored or set()):
             overlay = await self._history.overlay(wanted[release])
+            await redis.hset(_INDEX, release.key, "")
             await redis.set(release.key, overlay.model_dump_json())
-            self._stored.add(release)
-        for release in self._stored - wanted.keys():
-            await redis.delete(release.key)
-            self._stored.discard(release)
+        indexed: Any = await redis.hgetall(_INDEX)
+        known = {key.decode() for key in indexed}
+        known |= {each.release.key for each in self._book.records.evolutions if each.release}
+        if unwanted := known - {release.key for release in wanted}:
+            await redis.delete(*unwanted)
+            await redis.hdel(_INDEX, *unwanted)
+        self._stored = set(wanted)
 
     def _note_progress(self, line: list[Evolution], judged: Line) -> None:
         for evolution in (each for each in line if each.state is State.APPROVED):

@@ -113,6 +113,7 @@ async def test_dice_from_the_goal_to_the_rollback(guarded, held, tmp_path):
     await answers_to(bot, "/dice", "I don't know")
     await bot.deployment.start("evolver")
     await until(lambda: len(narrative(bot)) == 2)
+    await until(lambda: not bot.deployment.admin.keys("release:*"))
     assert narrative(bot)[-1].endswith("rolled back")
     assert "no longer open" in await bot.reply_to(
         lambda: bot.telegram.press(OWNER, message, action)
