@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterator, Mapping
 
+from shared.dead_letters import TRUSTED
 from shared.streams import KEYS, STREAMS, Service, dead_letters
 
 _CONNECT = "+ping +hello +multi +exec +discard"
@@ -10,6 +11,10 @@ _CONSUME = "+xreadgroup +xack +xdel +xclaim +xpending +xrange +xlen +xgroup|crea
 _READ = "+get +strlen +hget +hgetall"
 _WRITE = f"{_READ} +set +del +hset +hdel"
 _EXTRA = {
+    Service.GATEWAY: (  # for /deadletters
+        f"(~{dead_letters('*')} +xlen +xdel +del) "
+        f"({' '.join(f'~{dead_letters(each)}' for each in TRUSTED)} +xrevrange)"
+    ),
     Service.SOULSTORE: f"+bgrewriteaof (~{dead_letters('*')} +xrange +xdel)",  # to forget
     Service.GUARDIAN: "(~* +xlen)",  # it may count what waits, but not read it
 }

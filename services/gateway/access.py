@@ -66,12 +66,15 @@ class Access:
         earlier = await self._bus.redis.set(_CODE_KEY, code, nx=True, get=True)
         return earlier.decode() if isinstance(earlier, bytes) else code
 
+    async def is_code(self, text: str) -> bool:
+        offered = text.removeprefix("/start").strip().upper().encode(errors="replace")
+        return len(offered) == _CODE_LENGTH and secrets.compare_digest(
+            offered, (await self.pairing_code()).encode()
+        )
+
     async def pair(self, user: int, text: str) -> bool:
         """Make `user` the owner, if there is none and `text` is the code."""
-        if await self.owner():
-            return False
-        offered = text.removeprefix("/start").strip().upper()
-        if not secrets.compare_digest(offered.encode(), (await self.pairing_code()).encode()):
+        if await self.owner() or not await self.is_code(text):
             return False
         try:
             await self._bus.ask(SOUL_COMMANDS, Pair(user=user), Done)

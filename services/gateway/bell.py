@@ -60,11 +60,14 @@ class Bell:
     async def _ring(self, message: ReminderDue, chat: Chat, transaction: Transaction) -> None:
         reminder = message.reminder
         whose = "" if chat.is_private else f" for {reminder.person.label}"
+        zone = (await self._access.profile()).zone(self._runtime.settings, reminder.person)
+        rung = reminder.model_copy(update={"last": message.due})
         ringing = Outgoing(
             chat=chat,
             text=f"Reminder{whose}: {reminder.text}",
             buttons=snooze_buttons(message),
             late=await self._late(message),
+            not_after=next(rung.moments(zone), None),  # while Telegram is down they do not pile up
             record=self._record(reminder.person, chat, _RANG.format(text=reminder.quoted())),
         )
         transaction.publish(OUTBOX, ringing)

@@ -6,7 +6,7 @@ from functools import partial
 
 import structlog
 
-from services.gateway import reactions
+from services.gateway import reactions, set_aside
 from services.gateway.channel import Channel, Channels, Undeliverable
 from services.gateway.turns.conversations import Conversations
 from shared.bus import REDIS_AWAY, Bus, Delivery, Transaction, TryLater
@@ -48,9 +48,10 @@ class Outbox:
                     sending.result()
 
     async def _send(self, message: Outgoing, delivery: Delivery) -> None:
+        shown = message
         if message.late and self._clock.now() > message.late.after:
-            message = message.model_copy(update={"text": f"{message.text}\n\n{message.late.note}"})
-        failure = await self._deliver(message, delivery)
+            shown = message.model_copy(update={"text": f"{message.text}\n\n{message.late.note}"})
+        failure = await self._deliver(shown, delivery)
         await self._report(message, delivery, failure)
         self._parts_sent.pop(delivery.id, None)
         self._receipts.pop(delivery.id, None)
@@ -73,7 +74,7 @@ class Outbox:
                 if failure:
                     step.say(_not_sent(message.attachment, failure))
             if failure:
-                step.transaction.bury(OUTBOX, Outgoing.__name__, delivery.body, failure)
+                set_aside.keep(step.transaction, message, failure)
             if not (exchange := message.record):
                 return
             reactions.remember(exchange, self._receipts.get(delivery.id, ()), step.transaction)

@@ -34,6 +34,8 @@ from shared.runtime import Runtime
 
 log = structlog.get_logger()
 
+_IN_HAND = 5000  # what waits behind a slow chat counts, and must leave room for the others
+
 
 @asynccontextmanager
 async def running(runtime: Runtime) -> AsyncIterator[None]:
@@ -78,11 +80,11 @@ async def running(runtime: Runtime) -> AsyncIterator[None]:
         bus.subscribe(streams.SOUL_REMINDERS, bell.on_confirmation, bell.on_due)
         bus.subscribe(streams.OVERTURES, first.on_overture)
         bus.subscribe(streams.FILE_REQUESTS, supplier.on_get_files)
-        bus.subscribe(streams.PLUGIN_QUEUE, Courier(desk).on_queued)
+        bus.subscribe(streams.PLUGIN_QUEUE, Courier(desk).on_queued, limit=_IN_HAND)
         bus.subscribe(
             streams.ANSWERS, answers.on_progress, answers.on_answer, answers.on_unanswered
         )
-        bus.subscribe(streams.OUTBOX, outbox.on_outgoing, farewell=outbox.apologise)
+        bus.subscribe(streams.OUTBOX, outbox.on_outgoing, farewell=outbox.apologise, limit=_IN_HAND)
         notices = Notices(runtime, access)
         for stream in (each for each in streams.STREAMS if each.carries == (Notice,)):
             bus.subscribe(stream, notices.on_notice)

@@ -2,7 +2,7 @@
 
 import re
 
-from services.gateway.commands import confirmation, workspace
+from services.gateway.commands import confirmation, dead_letters, workspace
 from services.gateway.commands.command import Call, Reply
 from services.gateway.media import lingering
 from shared.messages import memory
@@ -23,6 +23,7 @@ _SOURCES = {
 
 class _ToErase(memory.Selection):
     and_workspace: bool = False
+    letters: tuple[str, ...] = ()
 
 
 async def remember(call: Call) -> str:
@@ -67,16 +68,18 @@ async def forget(call: Call) -> Reply | str:
     found = await call.ask_soul(query, memory.Forgettable)
     held = await workspace.list_files(call, _scope(call)) if words is None else None
     has_files = held is not None and not held.is_empty
+    letters = () if call.argument.startswith("#") else await dead_letters.to_forget(call, words)
     hints = [f"That is in a skill, which stays until: /skills remove {s}" for s in found.skills]
-    if found.refusal or not (found.selection.ids or has_files):
+    if found.refusal or not (found.selection.ids or has_files or letters):
         return found.refusal or "\n".join(hints) or "I hold nothing like that."
     amount = f"{_count(found.facts, 'fact')} and {_count(found.turns, 'exchange')}"
     amount = f"{_count(found.reminders, 'reminder')}, {amount}" if found.reminders else amount
     amount += f", with {_count(found.notes, 'note')} of my own on that" * bool(found.notes)
     amount += ", and all files in the workspace," * has_files
+    hints += [f"That includes {_count(len(letters), 'message')} that I set aside."] * bool(letters)
     samples = (f"• {line}" for line in found.samples)
     question = "\n".join([f"Erase {amount} for good?", *samples, *hints])
-    doomed = _ToErase(**dict(found.selection), and_workspace=words is None)
+    doomed = _ToErase(**dict(found.selection), and_workspace=words is None, letters=letters)
     return await confirmation.ask(call, question, "Erase", ERASE, doomed)
 
 
@@ -85,6 +88,7 @@ async def erase(call: Call) -> str:
     if not doomed:
         return confirmation.EXPIRED
     await lingering.forget(call.desk.turns.conversations, doomed.scope)
+    await dead_letters.erase(call, doomed.letters)
     said = await _erase_from_soul(call, doomed)
     return f"{said} {await workspace.clear(call, doomed.scope)}" if doomed.and_workspace else said
 

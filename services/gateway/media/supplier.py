@@ -48,7 +48,7 @@ class Supplier:
         if conversation.looks_back(self._runtime.clock.now()):
             seen = await last_seen(self._runtime.bus.redis, ticket.chat)
             files, note = [*files, *seen.files], seen.note
-        downloads = await self._downloads.of(ticket.id, files)
+        downloads = await self._downloads.of(ticket, files)
         recordings = [each for each in downloads if each.file.is_recording]
         transcripts = await asyncio.gather(*(self._transcribe(ticket, r) for r in recordings))
         heard = {each.file: text for each, text in zip(recordings, transcripts, strict=True)}

@@ -44,7 +44,7 @@ class Connection:
 
     @asynccontextmanager
     async def polling(self) -> AsyncIterator[None]:
-        poller = Poller(self._runtime, self._bot)
+        poller = Poller(self._runtime, self._bot, self._access)
         self._runtime.checks.append(poller.problem)
         background = self._runtime.background
         async with background(poller.run()), background(self._tend()), background(self._alarm()):

@@ -14,14 +14,17 @@ from aiogram.exceptions import (
     TelegramUnauthorizedError,
 )
 
+from services.gateway.access import Access
+from services.gateway.telegram.addressing import Json
 from services.gateway.telegram.api import CALL_FAILED, GetRawUpdates
+from services.gateway.telegram.rations import TOO_FAST, Rations, Verdict
 from services.gateway.telegram.sieve import Sieve
 from services.gateway.telegram.updates import KINDS, chat_of, stored_form
 from shared.bus import REDIS_AWAY
 from shared.messages.base import Chat
-from shared.messages.chat import TelegramUpdate
+from shared.messages.chat import Outgoing, TelegramUpdate
 from shared.runtime import Runtime
-from shared.streams import UPDATES
+from shared.streams import OUTBOX, UPDATES
 from shared.tasks import side_task
 
 log = structlog.get_logger()
@@ -40,10 +43,11 @@ _CONFLICT = (
 
 
 class Poller:
-    def __init__(self, runtime: Runtime, bot: Bot) -> None:
+    def __init__(self, runtime: Runtime, bot: Bot, access: Access) -> None:
         self._bus, self._clock, self._bot = runtime.bus, runtime.clock, bot
         self._seen_key = f"gateway:seen:{bot.id}"
-        self._sieve = Sieve(runtime, bot)
+        self._sieve, self._rations = Sieve(runtime, bot), Rations(runtime, access)
+        self._verdicts: dict[int, Verdict] = {}  # until stored, so that no update counts twice
         self._offset: int | None = None
         self._heard = self._clock.now()
         self._fix: str | None = None
@@ -58,6 +62,7 @@ class Poller:
             try:
                 updates = await self._poll()
                 await self._store(updates)
+                self._verdicts.clear()
             except (*CALL_FAILED, *REDIS_AWAY) as error:
                 await self._clock.sleep(self._pause_after(error))
                 continue
@@ -81,22 +86,32 @@ class Poller:
     async def _store(self, updates: list[dict[str, Any]]) -> None:
         seen = json.loads(await self._bus.redis.get(self._seen_key) or "[]") if updates else []
         fresh = {u["update_id"]: u for u in updates if u["update_id"] not in seen}
-        chats = [await self._served_chat(update) for update in fresh.values()]
-        if not any(chats):
+        taken, to_tell = await self._sort(fresh)
+        if not taken and not to_tell:
             return
         async with self._bus.transaction() as transaction:
-            for index, (chat, update) in enumerate(zip(chats, fresh.values(), strict=True)):
-                if chat:
-                    more = chat in chats[index + 1 :]
-                    stored = TelegramUpdate(
-                        chat=chat, json_text=stored_form(update), more_follow=more
-                    )
-                    transaction.publish(UPDATES, stored)
+            for index, (chat, update) in enumerate(taken):
+                more = any(chat == later for later, _ in taken[index + 1 :])
+                stored = TelegramUpdate(chat=chat, json_text=stored_form(update), more_follow=more)
+                transaction.publish(UPDATES, stored)
+            for chat in to_tell:
+                transaction.publish(OUTBOX, Outgoing(chat=chat, text=TOO_FAST))
             transaction.redis.set(self._seen_key, json.dumps([*seen, *fresh][-REMEMBERED:]))
 
-    async def _served_chat(self, update: dict[str, Any]) -> Chat | None:
-        chat = chat_of(update)
-        return chat if chat and await self._sieve.passes(update, chat) else None
+    async def _sort(self, updates: dict[int, Json]) -> tuple[list[tuple[Chat, Json]], list[Chat]]:
+        """Those to store, and the chats that have to hear that they send too much."""
+        taken, to_tell = [], []
+        self._rations.next_poll()
+        for number, update in updates.items():
+            if (chat := chat_of(update)) and await self._sieve.passes(update, chat):
+                if number not in self._verdicts:
+                    self._verdicts[number] = await self._rations.judge(update, chat)
+                if self._verdicts[number].is_taken:
+                    taken.append((chat, update))
+                elif self._verdicts[number].tell:
+                    log.warning("too_fast", chat=chat.key)
+                    to_tell.append(chat)
+        return taken, to_tell
 
     def _pause_after(self, error: BaseException) -> float:
         fix = None

@@ -98,9 +98,10 @@ class Conversation(BaseModel, hide_input_in_errors=True):
     def is_ready(self, now: datetime) -> bool:
         return bool(self.waiting) and not self.running and now >= (self.not_before or now)
 
-    def has_room_for(self, said: Said) -> bool:
-        characters = sum(len(each.text) for each in [*self.waiting, said])
-        return len(self.waiting) < MOST_WAITING and characters <= MOST_WAITING_CHARACTERS
+    def has_room_for(self, *more: Said) -> bool:
+        together = [*self.waiting, *more]
+        characters = sum(len(each.text) for each in together)
+        return len(together) <= MOST_WAITING and characters <= MOST_WAITING_CHARACTERS
 
     def hear(self, person: Person, said: Said, now: datetime, more_expected: bool) -> None:
         known = [*self.waiting, *(self.running.said if self.running else [])]

@@ -20,6 +20,7 @@ from shared.tasks import KeyedLocks, cancel_and_wait
 from shared.tickets import new_id
 
 _KEY = "gateway:conversations"
+TOPICS_AT_ONCE = 4  # of a guest's chat or a group, so that it cannot take up every worker
 
 
 class Conversations:
@@ -28,7 +29,8 @@ class Conversations:
         self._drafts, self._standing, self._profile = drafts, runtime.standing, runtime.profile
         self._locks = KeyedLocks()
         self._alarms: dict[str, asyncio.Task[None]] = {}
-        self._unfinished: set[str] = set()
+        self._unfinished: set[Chat] = set()
+        self._in_line: dict[Chat, None] = {}  # topics that wait for a place, the longest first
         self._draining = False
 
     async def get(self, chat: Chat) -> Conversation:
@@ -64,9 +66,12 @@ class Conversations:
                 self._set_alarm(chat, soon)  # the step may have happened after all
                 raise
             self._drafts.follow(chat, conversation.answering)
-            is_held = not conversation.running and not self._opens_turns
+            is_held = not conversation.running and (chat in self._in_line or not self._opens_turns)
             self._set_alarm(chat, None if is_held else conversation.wakes_at)
-            (self._unfinished.add if conversation.running else self._unfinished.discard)(chat.key)
+            (self._unfinished.add if conversation.running else self._unfinished.discard)(chat)
+            following = next((each for each in self._in_line if each.id == chat.id), None)
+            if following and not self._is_crowded(following):
+                self._set_alarm(following, self._clock.now())
 
     async def resume(self) -> None:
         """At start. Time spent down counts against no turn, and what was blocked is tried."""
@@ -113,9 +118,20 @@ class Conversations:
         elif person and conversation.waiting and not conversation.told_of_halt:
             conversation.told_of_halt = True
             step.say(f"{why_halted(standing, person)} I'll answer afterwards.")
-        if person and conversation.is_ready(step.now) and self._opens_turns:
+        chat = conversation.chat
+        is_due = conversation.is_ready(step.now) and self._opens_turns
+        if person and is_due and not person.is_owner and self._is_crowded(chat):
+            self._in_line[chat] = None
+            return
+        self._in_line.pop(chat, None)
+        if person and is_due:
+            self._unfinished.add(chat)  # before anything is awaited, or two would take one place
             profile = await self._profile()
             step.open_turn(person, profile.pins.get(person.id))
+
+    def _is_crowded(self, chat: Chat) -> bool:
+        others = (each for each in self._unfinished if each.id == chat.id and each != chat)
+        return sum(1 for _ in others) >= TOPICS_AT_ONCE
 
     def _set_alarm(self, chat: Chat, moment: datetime | None) -> None:
         earlier = self._alarms.pop(chat.key, None)

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 
 import structlog
 
+from services.gateway.set_aside import FailedTurn, keep
 from services.gateway.turns.conversation import Conversation, Running
 from services.gateway.turns.drafts import draft_number
 from shared.bus import Transaction
@@ -126,8 +127,9 @@ class Step:
             self.transaction.publish(TURN_RESULTS, TurnEnded(release=release, obstacle=obstacle))
 
     def fail_turn(self, running: Running, obstacle: Obstacle, explanation: str) -> None:
-        order = TakeTurn(ticket=running.ticket.id, said=tuple(running.said))
-        self.transaction.bury(TURNS, TakeTurn.__name__, order.model_dump_json().encode(), obstacle)
+        ticket, said = running.ticket, tuple(running.said)
+        failed = FailedTurn(ticket=ticket.id, person=ticket.person, chat=ticket.chat, said=said)
+        keep(self.transaction, failed, obstacle)
         self.report_to_guardian(running, obstacle)
         self.conversation.lingering = None  # in case a file was the cause
         outcome: Outcome = "refused" if obstacle is Obstacle.REFUSED else "failed"
