@@ -18,8 +18,8 @@ _WITH_WORK_TO_DO = (
     "/budget 900{n}", "/name Ada{n}", "/timezone Berlin", "/model auto", "/allow 900{n}",
     "/deny 900{n}", "/values add Patience {n}", "/todo buy milk", "/done 1", "/time Tokyo",
 )  # fmt: skip
-_RUN_BY_ANTHROPIC = {"web_fetch", "web_search"}
-_TOOL_INPUTS = {
+RUN_BY_ANTHROPIC = {"web_fetch", "web_search"}
+TOOL_INPUTS = {
     "open_kit": {"kit": "self"},
     "recall": {"words": "pottery class"},
     "remember": {"fact": "They like tea."},
@@ -52,20 +52,17 @@ async def commands(rig: Harness, out: Results) -> None:
 
 async def tools(rig: Harness, out: Results) -> None:
     """From the model's call that asks for a tool to the call that brings its result."""
-    rig.model.script(Call("write_file", _TOOL_INPUTS["write_file"]))
+    rig.model.script(Call("write_file", TOOL_INPUTS["write_file"]))
     await rig.turn(text="? Write a note.")
     await rig.rest()
     skill = rig.telegram.upload(
         b"---\nname: brewing\ndescription: Making tea\n---\nBoil water.\n", file_name="SKILL.md"
     )
     await _reply_ms(rig, partial(rig.telegram.say, OWNER, "/skills add", document=skill))
-    for label in rig.telegram.buttons(OWNER):
-        if label.startswith(("Add", "Save", "Install")):
-            await _reply_ms(rig, partial(rig.telegram.tap, OWNER, label))
-    for name in sorted(TOOLS - _RUN_BY_ANTHROPIC):
+    for name in sorted(TOOLS - RUN_BY_ANTHROPIC):
         times = []
         for _ in range(_ROUNDS):
-            rig.model.script(Call(name, _TOOL_INPUTS[name]))
+            rig.model.script(Call(name, TOOL_INPUTS[name]))
             if not await rig.answered([rig.ask(OWNER, "? Use a tool.")]):
                 raise BotFailed(f"no answer after {name}")
             asking, bringing = rig.model.answers[-2:]

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from datetime import UTC, datetime, timedelta
+from importlib import import_module
 from itertools import pairwise
 from pathlib import Path
 from statistics import median
@@ -16,13 +17,14 @@ from benchmarks.history import write_history
 from benchmarks.prose import DAY, Prose
 from services.egress.prices import Tokens, rate_for
 from shared.bus import Patience
-from tests.bench.bot import OWNER, Bot, stand_ins
+from tests.bench.bot import OWNER, SERVICES, Bot, stand_ins
 from tests.bench.claude import Browse, Call, Request, Say, Step
 from tests.bench.deployment import Deployment
 from tests.bench.redis_server import local_redis
 from tests.bench.waiting import until
 from tests.stories.nights import FIRST_DAY, form_of, go_to, is_over
 
+_LOOKED_UP = QUESTION, "How do noise-cancelling headphones work?"
 _WORDS = {"haiku": (15, 0), "sonnet": (120, 100), "opus": (450, 600)}  # of answer and of thought
 
 
@@ -48,19 +50,23 @@ async def young(folder: Path, out: Results) -> None:
     """A question on the sixth morning, with each notebook begun and a finding that matches it."""
     write_history(folder / "data/soul", 4, 4 * 20, FIRST_DAY)
     async with _running(folder, FIRST_DAY + timedelta(hours=7)) as bot:
-        await bot.ask(f"/curiosity add {QUESTION}")
+        for question in _LOOKED_UP:
+            await _say(bot, f"/curiosity add {question}")
         for text in DAY["messages"][:12]:
             await _say(bot, text)
         await go_to(bot, 1, 12)
-        await until(lambda: QUESTION in (bot.soul / "knowledge.jsonl").read_text())
+        found = bot.soul / "knowledge.jsonl"
+        await until(lambda: all(each in found.read_text() for each in _LOOKED_UP))
         await _night(bot, 1)
         await go_to(bot, 2, 6)
-        seen = len(bot.claude.requests)
-        await _say(bot, QUESTION)
-    calls = [request for request in bot.claude.requests[seen:] if QUESTION in _asked(request)]
-    for part in ("total", "tools", "system", "messages"):
-        out[f"{part}_chars"] = sum(getattr(request.size, part) for request in calls)
-    (folder / "prompt.json").write_text(json.dumps([each.body for each in calls], indent=1))
+        for name, question in zip(
+            ("with_thread_chars", "new_thread_chars"), _LOOKED_UP, strict=True
+        ):
+            seen = len(bot.claude.requests)
+            await _say(bot, question)
+            calls = [each for each in bot.claude.requests[seen:] if question in _asked(each)]
+            out[name] = sum(each.size.total for each in calls)
+            await _say(bot, "/new")
 
 
 async def heartbeat(folder: Path, out: Results) -> None:
@@ -69,7 +75,7 @@ async def heartbeat(folder: Path, out: Results) -> None:
         write_history(folder / "data/soul", 14, 14 * 40)  # enough to fill what a heartbeat reads
     noon = datetime.now(UTC).replace(hour=12)
     async with _running(folder, noon) as bot:
-        await until(lambda: any(bot.deployment.home.backups.glob("*.zip")), 90, "the backup")
+        await until(lambda: any(bot.deployment.home.backups.glob("soul-*.zip")), 120, "the backup")
         used = []
         for _ in range(20):
             await bot.heartbeats()
@@ -80,6 +86,9 @@ async def heartbeat(folder: Path, out: Results) -> None:
 
 @asynccontextmanager
 async def _running(folder: Path, now: datetime) -> AsyncIterator[Bot]:
+    for name in (*SERVICES, "guardian", "sandbox", "evolver"):  # outside a start's time limit
+        import_module(f"services.{name}.service")
+    import_module("services.gateway.telegram.channel")
     with local_redis(folder) as redis:
         async with stand_ins(Deployment(redis, folder / "data")) as bot:
             del bot.environment["METABOT_INNER_LIFE"], bot.environment["METABOT_QUIET_HOURS"]

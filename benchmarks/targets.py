@@ -87,7 +87,8 @@ BESIDE_PEERS = (
 ALONE = (
     Row("Forty messages in a day, $", "day", "chat_usd", fixed=0.5, sign="<"),
     Row("That day's and night's background work, $", "day", "background_usd"),
-    Row("Characters for a question after five wordy days", "young", "total_chars", fixed=8000),
+    Row("Characters for a question after five wordy days", "young", "new_thread_chars", fixed=8000),
+    Row("The same in yesterday's thread", "young", "with_thread_chars", fixed=8000),
     *_COMMANDS,
 )
 OLD_BESIDE_NEW = (
