@@ -1,9 +1,11 @@
 """A token count that needs no tokenizer, for budgets."""
 
 import math
+from datetime import timedelta
 
 ASCII_PER_TOKEN = 3.5
 TOKENS_AROUND_A_TURN = 8
+CACHE_LIFE = timedelta(minutes=5)  # of a prompt in the model's cache
 
 
 def estimate_tokens(text: str) -> int:

@@ -1,7 +1,7 @@
 """Calls the model, and its tools, until there is an answer."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from services.cognition.core.weaver import Prompt
 from shared.messages.turns import Obstacle
@@ -57,6 +57,8 @@ class ToolLoop:
         return self._result(_OUT_OF_STEPS)
 
     async def _call(self, prompt: Prompt, may_use_tools: bool) -> tuple[Prompt, Reply]:
+        if len(self._steps) > 2:  # a turn that goes on reads its prompt again and again
+            prompt = replace(prompt, is_cached=True)
         request, ticket = prompt.request(), self._toolbox.ticket
         request["messages"] += self._steps
         if tools := self._toolbox.definitions:

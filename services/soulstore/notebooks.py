@@ -3,14 +3,14 @@
 A later line with the same id takes an entry's place.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Generic, TypeVar
 
 from services.soulstore.documents import Document, as_line, parse
-from services.soulstore.memory.selecting import holds_all
+from services.soulstore.memory.selecting import holds_all, may_hold_all
 from services.soulstore.soul import Soul
 
 NOTEBOOKS = (
@@ -64,35 +64,46 @@ class Notebook(Generic[E]):
 
 def to_forget(soul: Soul, words: str | None, exchanges: Set[str]) -> set[str]:
     """The entries that hold `words`, or for None all, and whatever was drawn from those."""
-    records = [record for name in NOTEBOOKS for _, record in _records(soul, name) if record]
-    doomed = {r["id"] for r in records if words is None or holds_all(_prose(r), words)}
-    while more := {
-        record["id"]
-        for record in records
-        if record["id"] not in doomed
-        and any(each in doomed or each in exchanges for each in record.get("drawn_from", ()))
-    }:
-        doomed |= more
+    lines = [line for name in NOTEBOOKS for line in soul.vault.lines(name)]
+    if words is None:
+        return {record["id"] for record in map(_record, lines) if record}
+    may_hold = may_hold_all(words)
+    likely = _among(lines if words else [], lambda line: may_hold(line.decode(errors="replace")))
+    doomed = {record["id"] for record in likely if holds_all(_prose(record), words)}
+    sources = {*doomed, *exchanges}
+    while sources:
+        sources = _drawn_from(sources, lines) - doomed
+        doomed |= sources
     return doomed
+
+
+def _drawn_from(sources: Set[str], lines: list[bytes]) -> set[str]:
+    ids = {each.encode() for each in sources}
+    likely = _among(lines, lambda line: not ids.isdisjoint(line.split(b'"')))
+    return {record["id"] for record in likely if not sources.isdisjoint(record["drawn_from"])}
+
+
+def _among(lines: list[bytes], is_likely: Callable[[bytes], bool]) -> Iterator[dict[str, Any]]:
+    """Parsing years of lines takes seconds. An escape may hide anything."""
+    return filter(None, (_record(line) for line in lines if b"\\u" in line or is_likely(line)))
 
 
 def without(soul: Soul, ids: Set[str]) -> dict[str, bytes | None]:
     """The new content of each notebook that holds one of `ids`."""
     changed = {}
     for name in NOTEBOOKS:
-        lines = list(_records(soul, name))
-        kept = [line for line, record in lines if not record or record["id"] not in ids]
+        lines = list(soul.vault.lines(name))
+        kept = [line for line in lines if not (record := _record(line)) or record["id"] not in ids]
         if len(kept) < len(lines):
             changed[name] = b"".join(kept) or None
     return changed
 
 
-def _records(soul: Soul, name: str) -> Iterator[tuple[bytes, dict[str, Any] | None]]:
-    for line in soul.vault.lines(name):
-        try:
-            yield line, parse(Entry, line).model_dump(exclude={"timestamp"})
-        except ValueError:
-            yield line, None
+def _record(line: bytes) -> dict[str, Any] | None:
+    try:
+        return parse(Entry, line).model_dump(exclude={"timestamp"})
+    except ValueError:
+        return None
 
 
 def _prose(record: dict[str, Any]) -> str:

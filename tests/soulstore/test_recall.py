@@ -4,7 +4,7 @@ from datetime import UTC, date, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from services.soulstore.custody import open_soul
@@ -12,7 +12,9 @@ from services.soulstore.documents import as_line
 from services.soulstore.memory import database
 from services.soulstore.memory.records import CorrectionRecord, ExchangeRecord, Words
 from services.soulstore.memory.search import dates
-from services.soulstore.memory.search.vocabulary import fold
+from services.soulstore.memory.search.terms import stem
+from services.soulstore.memory.search.vocabulary import IRREGULAR, fold
+from services.soulstore.memory.selecting import holds_all, may_hold_all
 from shared.clock import Clock
 
 NOW = datetime(2026, 3, 18, 12, tzinfo=UTC)
@@ -240,3 +242,17 @@ def test_an_erasure_that_was_cut_short_heals(tmp_path, monkeypatch, failure):
     with open_soul(tmp_path, Clock()) as soul:
         assert b"anzib" not in History(soul).index_bytes()
         assert soul.index.everything("owner") == ["1"]
+
+
+ENDINGS = "", "s", "ies", "ied", "y", "ying", "ing", "ed", "bility", "ly", "ency", "ization", "é"
+FORMS = st.sampled_from(sorted(IRREGULAR)) | st.builds(
+    str.__add__, st.text("abdeiklsty7", min_size=1, max_size=5), st.sampled_from(ENDINGS)
+)
+
+
+@given(FORMS)
+@example("dying")
+@example("skies")
+def test_the_quick_test_of_forgetting_passes_every_form(word):
+    for wanted in (word, stem(word), "die", "sky"):
+        assert may_hold_all(wanted)(word.upper()) or not holds_all(word.upper(), wanted)

@@ -2,9 +2,11 @@ import asyncio
 import json
 from contextlib import closing
 
+from benchmarks.history import write_history
 from services.soulstore.custody import Custody
 from services.soulstore.memory.chat_export import import_chat
 from tests.bench.bot import GUEST, OWNER
+from tests.bench.claude import Call, Say
 
 
 async def test_an_earlier_thread_is_recalled_only_when_it_matters_and_only_for_its_owner(bot):
@@ -37,3 +39,36 @@ async def test_a_running_bot_recalls_an_imported_chat(bot, tmp_path):
     await bot.ask("?What colour is my kayak?")
     assert "My kayak is orange" in bot.prompt
     assert "2023-05-08" in bot.prompt
+
+
+async def test_nothing_of_a_long_past_comes_with_a_message_about_something_else(unstarted):
+    bot = unstarted
+    write_history(bot.soul, days=30, turns=300)
+    await bot.start()
+    await bot.ask("/remember The stale pipeline at work needs a complete overhaul before winter")
+    await crowd_out_facts(bot)
+    await bot.ask("?Explain why croissants become stale quicker under refrigeration")
+    assert "Conversation memory" not in bot.prompt
+    await bot.ask("?What was that about the pipeline?")
+    assert "complete overhaul" in bot.prompt
+
+
+async def test_neither_an_earlier_copy_nor_a_fact_repeats_the_thread(bot):
+    await bot.ask("?My locker code is 4711")
+    await bot.ask("/new")
+    bot.claude.script(Call("remember", {"fact": "Their locker opens with 4711."}), Say("Noted."))
+    await bot.ask("?My locker code is 4711")
+    await crowd_out_facts(bot)
+    await bot.ask("?What is my locker code?")
+    assert "User7001: ?My locker code" not in bot.prompt
+    assert "locker opens" not in bot.prompt
+    await bot.ask("/new")
+    await bot.ask("?What is my locker code?")
+    assert "User7001: ?My locker code" in bot.prompt
+    assert "locker opens" in bot.prompt
+
+
+async def crowd_out_facts(bot):
+    """So that older ones are no longer in every prompt."""
+    for number in range(7):
+        await bot.ask(f"/remember {number} {'filler ' * 40}")

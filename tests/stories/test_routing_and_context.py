@@ -2,7 +2,7 @@ import pytest
 
 from shared.tokens import estimate_tokens
 from tests.bench.bot import OWNER
-from tests.bench.claude import Say
+from tests.bench.claude import Call, Say
 
 LIGHT, STANDARD, DEEP = "claude-haiku-5-5", "claude-sonnet-5-6", "claude-opus-5-6"
 SHORT_AND_ODD = "zum Wohl"
@@ -90,6 +90,28 @@ async def test_a_long_thread_is_capped_shrinks_when_idle_and_keeps_the_identity(
     bot.clock.advance(3 * 3600)
     await bot.ask("What was the last item?")
     assert len(bot.claude.answers[-1].body["messages"]) // 2 == 2
+
+    bot.clock.advance(8 * 3600)
+    await bot.ask("And which was the first?")
+    assert len(bot.claude.answers[-1].body["messages"]) // 2 == 1
+
+
+async def test_a_slow_chat_keeps_its_last_hour_and_pays_for_no_cache(bot):
+    bot.claude.always = Say("word " * 700)
+    for number in range(8):
+        bot.clock.advance(13 * 60)
+        await bot.ask(f"What is item {number}?")
+        await bot.idle()
+    assert len(bot.claude.answers[-1].body["messages"]) // 2 == 4
+    assert [bool(each.size.cache_write) for each in bot.claude.answers] == [True] * 3 + [False] * 5
+
+    bot.clock.advance(13 * 60)
+    bot.claude.script(*[Call("recall", {"words": "heron"})] * 3)
+    await bot.ask("What did I say of herons?")
+    assert bot.claude.answers[-1].size.cache_read
+
+    await bot.ask("And of cranes?")
+    assert "cache_control" in bot.claude.answers[-1].body["system"][0]
 
 
 async def test_context_shows_the_seven_layers_and_calls_no_model(bot):

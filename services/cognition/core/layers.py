@@ -13,6 +13,7 @@ from shared.tokens import clip, estimate_tokens
 
 _CAPABILITIES = prompt(__file__, "capabilities")
 _GROUP = prompt(__file__, "group")
+_GIST_TOKENS = 120  # of a finding that nobody asked for; the recall tool gives all of it
 _BANDS = ("very low", "low", "moderate", "high", "very high")
 
 
@@ -45,7 +46,11 @@ def stable_layers(context: Context, person: Person | None) -> list[Layer]:
 
 def memory(context: Context, zone: tzinfo | None) -> Layer:
     """The one layer that changes with every message."""
-    found = describe(context.recalled, context.recalled_facts, context.findings, zone)
+    gists = [
+        each.model_copy(update={"text": clip(each.text, _GIST_TOKENS), "sources": each.sources[:1]})
+        for each in context.findings
+    ]
+    found = describe(context.recalled, context.recalled_facts, gists, zone)
     return Layer("Conversation memory", 9000, found)
 
 

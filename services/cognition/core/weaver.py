@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from itertools import pairwise
 
 from services.cognition.core import layers
 from shared.messages.base import Person, signed
@@ -12,9 +13,10 @@ from shared.messages.turns import ContextReport, LayerUse
 from shared.model.reply import Json
 from shared.prompts import prompt
 from shared.tiers import Tier
-from shared.tokens import TOKENS_AROUND_A_TURN, clip, estimate_tokens
+from shared.tokens import CACHE_LIFE, TOKENS_AROUND_A_TURN, clip, estimate_tokens
 
 LIGHT_TOKENS = 800
+_PAUSES_OF_A_SLOW_CHAT = 3
 _PERSONA = prompt(__file__, "persona")
 _SMALL_TALK = prompt(__file__, "small_talk")
 _NO_MEMORY = prompt(__file__, "no_memory")
@@ -41,6 +43,7 @@ class Prompt:
     text: str
     recalled: str = ""
     files: Enclosed = field(default_factory=Enclosed)
+    is_cached: bool = True
 
     @property
     def context(self) -> str:
@@ -68,14 +71,15 @@ class Prompt:
             for turn in self.thread
             for role, text in zip(("user", "assistant"), turn, strict=True)
         ]
+        lasting = _cached if self.is_cached else _text
         if messages:
-            messages[-1]["content"] = [_cached(self.thread[-1][1])]
+            messages[-1]["content"] = [lasting(self.thread[-1][1])]
         messages.append({"role": "user", "content": [_text(self.context), _text(self.text)]})
         if self.files.blocks and (place := self._turn_with_files()) is not None:
             # They keep their place in later prompts, which therefore find them in the cache.
             *blocks, last = self.files.blocks
             messages[2 * place]["content"][:0] = [*blocks, last | _CACHED]
-        return {"system": [_cached(self.system)], "messages": messages}
+        return {"system": [lasting(self.system)], "messages": messages}
 
     def _turn_with_files(self) -> int | None:
         if (mark := self.files.earlier) is None:
@@ -123,7 +127,15 @@ class Weaver:
             moment=self._moment(),
             text=text,
             recalled=layers.memory(self.context, self.now.tzinfo).text,
+            is_cached=not self._is_slow,
         )
+
+    @property
+    def _is_slow(self) -> bool:
+        """Writing to the cache costs a quarter more, which a slow chat never gets back."""
+        moments = [*(turn.at for turn in self.context.thread[-_PAUSES_OF_A_SLOW_CHAT:]), self.now]
+        pauses = sum(later - earlier > CACHE_LIFE for earlier, later in pairwise(moments))
+        return pauses == _PAUSES_OF_A_SLOW_CHAT
 
     def _light(self, text: str) -> Prompt:
         who = layers.identity(self.context.character, budget=270)

@@ -21,15 +21,21 @@ def for_turn(soul: Soul, ticket: Ticket, text: str, settings: Settings) -> Conte
     # The narrative and growth draw on the owner's private chats.
     is_owners = ticket.is_owners_own
     at_hand = facts.newest(soul, scope)
+    thread, in_thread = (
+        soul.index.thread(scope, chat, now),
+        soul.index.thread_records(scope, chat, now),
+    )
+    found = soul.index.recall(scope, text, now, RECALL_CHARACTERS, beside_thread_of=chat)
+    shown = {side for turn in thread for side in (turn.said, turn.reply)}  # also if said before
     return Context(
         character=soul.character(),
         relationship=Relationship(since=soul.index.known_since(scope), facts=at_hand),
         events=layers.narrative(soul) if is_owners else (),
         growth=layers.growth(soul) if is_owners else "",
         skills=reading.layer(soul, ticket),
-        thread=soul.index.thread(scope, chat, now),
-        recalled=soul.index.recall(scope, text, now, RECALL_CHARACTERS, beside_thread_of=chat),
-        recalled_facts=facts.relevant(soul, scope, text, besides=at_hand),
+        thread=thread,
+        recalled=tuple(each for each in found if each.text not in shown),
+        recalled_facts=facts.unasked(soul, scope, text, at_hand, in_thread),
         findings=knowledge.unasked(soul, text) if is_owners else (),
     )
 

@@ -3,7 +3,7 @@
 import hashlib
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -24,6 +24,7 @@ FACTS = "facts.jsonl"
 MOST_FACTS, MOST_IN_A_TURN = 5000, 20
 _TOKENS_AT_HAND, _TOKENS_AROUND_A_FACT = 500, 8
 _RELEVANT_SHOWN, _PAGE = 8, 25
+_SHARED_UNASKED = 0.25
 
 
 class FactRecord(BaseModel, hide_input_in_errors=True):
@@ -98,20 +99,40 @@ def newest(soul: Soul, scope: str) -> tuple[Fact, ...]:
     return tuple(reversed(chosen))
 
 
-def relevant(
-    soul: Soul, scope: str, text: str, besides: Iterable[Fact] = (), superseded_too: bool = False
+def relevant(soul: Soul, scope: str, text: str, superseded_too: bool = False) -> tuple[Fact, ...]:
+    return _best([e for e in held(soul, scope) if superseded_too or not e.superseded], text, 0)
+
+
+def unasked(
+    soul: Soul, scope: str, text: str, at_hand: Iterable[Fact], thread: Set[str]
 ) -> tuple[Fact, ...]:
-    shown = {fact.number for fact in besides}
+    """For a turn's prompt, which has the facts `at_hand` and the exchanges of `thread` already."""
+    shown = {fact.number for fact in at_hand}
     others = [
         each
         for each in held(soul, scope)
-        if each.record.number not in shown and (superseded_too or not each.superseded)
+        if not (each.superseded or each.record.number in shown)
+        and (each.record.turn not in thread or each.fact.is_hearsay)  # the thread has no pages
     ]
+    return _best(others, text, _SHARED_UNASKED)
+
+
+def _best(others: Sequence[Held], text: str, needed: float) -> tuple[Fact, ...]:
+    """`needed` is the share of the fact or of the text, in letters, that both must have."""
     wanted = set(terms(text[:2000])) if others else set()
-    hits = [(each, common) for each in others if (common := each.terms & wanted)]
+    hits = [
+        (each, common)
+        for each in others
+        if (common := each.terms & wanted)
+        and _letters(common) >= needed * min(_letters(each.terms), _letters(wanted))
+    ]
     frequency = Counter(term for _, common in hits for term in common)
     hits.sort(key=lambda hit: sum(math.log(1 + len(others) / frequency[t]) for t in hit[1]))
     return tuple(sorted((each.fact for each, _ in hits[-_RELEVANT_SHOWN:]), key=lambda f: f.number))
+
+
+def _letters(some: Iterable[str]) -> int:
+    return sum(map(len, some))
 
 
 def page(soul: Soul, query: ListFacts) -> Known:

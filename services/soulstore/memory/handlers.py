@@ -3,6 +3,8 @@
 import asyncio
 import sqlite3
 from collections import deque
+from contextlib import suppress
+from weakref import WeakValueDictionary
 
 import structlog
 
@@ -16,7 +18,7 @@ from shared.messages import memory
 from shared.messages.soul import Context, GetContext
 from shared.runtime import Runtime
 from shared.streams import SOUL_COMMANDS
-from shared.tickets import NOT_GRANTED, Ticket
+from shared.tickets import NOT_GRANTED, WATCH_SECONDS, Ticket
 
 log = structlog.get_logger()
 
@@ -25,6 +27,7 @@ class Memory:
     def __init__(self, runtime: Runtime, keeper: Keeper) -> None:
         self._runtime, self._keeper, self._settings = runtime, keeper, runtime.settings
         self._handled: deque[str] = deque(maxlen=1000)
+        self._awaited = WeakValueDictionary[str, asyncio.Event]()
         self.commands: tuple[Handler, ...] = (
             self.on_record,
             self.on_remember,
@@ -37,6 +40,8 @@ class Memory:
     async def on_record(self, command: conversations.Recording, _: Delivery) -> None:
         await self._keeper.write(conversations.record, command)
         self._handled.append(command.id)
+        if recorded := self._awaited.get(command.id):
+            recorded.set()
         log.info("recorded", what=type(command).__name__)
 
     async def on_remember(self, command: memory.Remember, _: Delivery) -> memory.Kept:
@@ -91,10 +96,17 @@ class Memory:
         """Once the last turn's record is in: it comes on another stream, and may be behind."""
         ticket = await self._runtime.tickets.get(ticket_id)
         record = ticket and ticket.follows
-        while record and record not in self._handled:
-            if await self._keeper.read(lambda soul: soul.index.has(record)):
-                break
+        if not record or record in self._handled:
+            return ticket
+        # Asked only once: many turns asking again and again would crowd out the writes.
+        recorded = self._awaited.setdefault(record, asyncio.Event())
+        if await self._keeper.read(lambda soul: soul.index.has(record)):
+            return ticket
+        while ticket and not recorded.is_set():
             if self._keeper.problem() or not await self._runtime.bus.redis.xlen(SOUL_COMMANDS.name):
                 break
-            await asyncio.sleep(0.01)
+            with suppress(TimeoutError):
+                async with asyncio.timeout(WATCH_SECONDS):
+                    await recorded.wait()
+            ticket = await self._runtime.tickets.get(ticket_id)
         return ticket

@@ -114,6 +114,9 @@ class Index:
     def thread(self, scope: str, chat: str, now: datetime) -> tuple[PastTurn, ...]:
         return turns.shown(self._db, scope, chat, now)
 
+    def thread_records(self, scope: str, chat: str, now: datetime) -> set[str]:
+        return set(turns.records_shown(self._db, scope, chat, now))
+
     def _shelves(self, scope: str) -> list[Shelf]:
         return [s for hidden in (False, True) if (s := Shelf.find(self._db, scope, hidden=hidden))]
 

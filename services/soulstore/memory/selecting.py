@@ -1,21 +1,48 @@
 """Which messages /forget means. What it selects is erased, so every word has to be there."""
 
-from collections.abc import Iterator
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import cache
 
 from services.soulstore.memory import records
 from services.soulstore.memory.search import vocabulary
 from services.soulstore.memory.search.terms import stem, terms
 from services.soulstore.soul import Soul
 
+_STEMMERS_OWN = re.compile("(?<=.)[eily]{1,2}$")  # as in happi, die for dying, sky for skies
+
 
 def holds_all(text: str, words: str) -> bool:
     """As whole words in any form, or in a script without spaces as they were typed."""
     wanted, folded = vocabulary.words(words), vocabulary.fold(text)
-    present = set(map(stem, vocabulary.words(text)))
+    present = set(map(stem, set(vocabulary.words(text))))
     return bool(wanted) and all(
         word in folded if vocabulary.is_unspaced(word) else stem(word) in present for word in wanted
     )
+
+
+def may_hold_all(words: str) -> Callable[[str], bool]:
+    """A quick test that passes whatever `holds_all` does, and little else."""
+    stems = [each for each in map(stem, vocabulary.words(words)) if each.isascii()]
+    beginnings = [
+        (_STEMMERS_OWN.sub("", each), *_irregular_forms().get(each, ())) for each in stems
+    ]
+
+    def passes(text: str) -> bool:
+        folded = vocabulary.fold(text)
+        return all(any(each in folded for each in some) for some in beginnings)
+
+    return passes
+
+
+@cache
+def _irregular_forms() -> dict[str, list[str]]:
+    forms = defaultdict(list)
+    for word in vocabulary.IRREGULAR:
+        forms[stem(word)].append(word)
+    return dict(forms)
 
 
 def messages_with(soul: Soul, scope: str, words: str) -> list[tuple[str, str]]:

@@ -7,8 +7,9 @@ from shared.messages.soul import THREAD_TOKENS
 
 MESSAGE_TOKENS = 4000  # of one side of one turn, so that the last turn always fits
 STEP_TOKENS = 4000
-IDLE = timedelta(hours=1)
-TOKENS_AFTER_IDLE = 1500
+RECENT = timedelta(hours=1)
+NIGHT = timedelta(hours=6)
+TOKENS_AFTER_PAUSE, TOKENS_AFTER_NIGHT = 1500, 300
 
 
 def earliest_start(length: int) -> int:
@@ -16,6 +17,7 @@ def earliest_start(length: int) -> int:
     return max(math.ceil((length - THREAD_TOKENS) / STEP_TOKENS), 0) * STEP_TOKENS
 
 
-def floor_after(floor: int, length: int, silence: timedelta) -> int:
-    """No turn that ends by this is shown. After a pause the cache is cold: less is cheaper."""
-    return max(floor, length - TOKENS_AFTER_IDLE) if silence > IDLE else floor
+def floor_after_pause(floor: int, length: int, stale: int, pause: timedelta) -> int:
+    """No turn that ends by this is shown. `stale` is where the turns older than `RECENT` end."""
+    kept = TOKENS_AFTER_NIGHT if pause > NIGHT else TOKENS_AFTER_PAUSE
+    return max(floor, min(stale, length - kept))

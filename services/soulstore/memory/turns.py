@@ -8,7 +8,7 @@ from services.soulstore.memory import thread
 from services.soulstore.memory.records import ExchangeRecord
 from shared.messages.base import GROUP_SCOPE, signed
 from shared.messages.soul import PastTurn
-from shared.tokens import TOKENS_AROUND_A_TURN, clip_middle, estimate_tokens
+from shared.tokens import CACHE_LIFE, TOKENS_AROUND_A_TURN, clip_middle, estimate_tokens
 
 
 def add(db: sqlite3.Connection, record: ExchangeRecord) -> None:
@@ -85,5 +85,12 @@ def _position(
         "SELECT first_turn, length, floor, last_at FROM threads WHERE scope = ? AND chat = ?",
         (scope, chat),
     ).fetchone() or (None, 0, 0, 0)
-    silence = timedelta(seconds=now.timestamp() - last_at)
-    return first_turn, length, thread.floor_after(floor, length, silence)
+    pause = timedelta(seconds=now.timestamp() - last_at)
+    if first_turn and pause > CACHE_LIFE:  # the cache is cold, so less is cheaper
+        (stale,) = db.execute(
+            "SELECT stop FROM turns WHERE scope = ? AND chat = ? AND turn >= ? AND at < ?"
+            " ORDER BY turn DESC LIMIT 1",
+            (scope, chat, first_turn, (now - thread.RECENT).timestamp()),
+        ).fetchone() or (0,)
+        floor = thread.floor_after_pause(floor, length, stale, pause)
+    return first_turn, length, floor
