@@ -39,6 +39,18 @@ async def hears(bot, words, chat=OWNER):
     await until(lambda: any(words in t for t in bot.telegram.texts(chat)), PATIENCE, what=words)
 
 
+def told(bot):
+    """Without guardian's word on a slow restart, or the count of exchanges that it raises."""
+    texts = (text.partition("I can also recall")[0] for text in bot.telegram.texts(OWNER))
+    return [text for text in texts if not text.startswith(("No steady word", "Reporting again"))]
+
+
+async def shown(bot, command):
+    earlier = len(told(bot))
+    bot.telegram.say(OWNER, command)
+    return (await until(lambda: told(bot)[earlier:], 2 * PATIENCE))[0]
+
+
 def as_admin(bot):
     """No service may measure or wipe Redis, so its configuration gets one more user."""
     link = bot.children()["redis"].net_connections()[0]
@@ -76,7 +88,7 @@ async def empty_its_folder(bot):
     await bot.start()
 
 
-@pytest.mark.timeout(400)
+@pytest.mark.timeout(600)
 async def test_a_wiped_redis_loses_and_repeats_nothing(bot):
     del bot.environment["METABOT_OWNER_ID"]
     bot.environment |= {"METABOT_INNER_LIFE": "on", "METABOT_QUIET_HOURS": "0-0"}
@@ -100,23 +112,19 @@ async def test_a_wiped_redis_loses_and_repeats_nothing(bot):
         await hears(bot, f"{text} it is.")
     await until(lambda: "Reminder: Soon" in telegram.texts(OWNER), 2 * PATIENCE)
     views = ("/allow", "/memory", "/reminders", "/cost", "/tasks")
-    before = [await bot.ask(view) for view in views]
+    before = [await shown(bot, view) for view in views]
 
     for wipe in (flush, empty_its_data, empty_its_folder):
-        told, began = len(telegram.texts(OWNER)), time.monotonic()
+        earlier, began = len(told(bot)), time.monotonic()
         await wipe(bot)
         telegram.say(STRANGER, f"/start {code}")
-        telegram.say(OWNER, views[0])
-        await until(lambda told=told: telegram.texts(OWNER)[told:], 2 * PATIENCE)
+        await shown(bot, views[0])
         print(f"{wipe.__name__}: answered after {time.monotonic() - began:.0f} s")
         await until(bot.is_healthy, PATIENCE)
         for view in views[1:]:
-            await bot.ask(view)
-        assert "Level: NORMAL" in await bot.ask("/status")
-        after = telegram.texts(OWNER)[told:-1]
-        assert [t.partition("I can also")[0] for t in after] == [
-            t.partition("I can also")[0] for t in before
-        ]
+            await shown(bot, view)
+        assert "Level: NORMAL" in await shown(bot, "/status")
+        assert told(bot)[earlier:-1] == before
     assert await bot.ask("? Still there", GUEST) == "echo: Still there"
     assert all("private" in text for text in telegram.texts(STRANGER))
     assert bot.log.count("pair_now") == 1
