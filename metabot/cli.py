@@ -56,6 +56,7 @@ def _parser() -> argparse.ArgumentParser:
     add("chat", _chat, "talk to the bot in this terminal, starting it if need be")
     add("status", _status, "show each service's health, the level, the queue and the spend")
     add("doctor", _doctor, "name each problem and its fix")
+    add("drill", _drill, "try the defences and the walls on a throwaway copy of the bot")
     soul_parser.add_commands(add("soul", _soul, "verify, edit, export, import or search the soul"))
     shell_parser.add_commands(add("shell", _shell, "export or import the evolved code's history"))
     return parser
@@ -103,6 +104,13 @@ def _doctor(_: argparse.Namespace) -> int:
     from metabot import doctor
 
     return doctor.examine()
+
+
+def _drill(_: argparse.Namespace) -> int:
+    from metabot import config
+    from metabot.drill import host
+
+    return host.drill(config.load())
 
 
 def _soul(arguments: argparse.Namespace) -> int:

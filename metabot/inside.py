@@ -111,6 +111,12 @@ def shell(config: Config, command: str) -> int:
     return inside.run(config.home, command)
 
 
+def drill(config: Config, *arguments: str) -> int:
+    from metabot.drill import inside
+
+    return inside.run(config, *arguments)
+
+
 COMMANDS: dict[str, Callable[..., int]] = {
     "prepare-volumes": prepare_volumes,
     "chat": chat,
@@ -121,6 +127,7 @@ COMMANDS: dict[str, Callable[..., int]] = {
     "examine-disk": examine_disk,
     "soul": soul,
     "shell": shell,
+    "drill": drill,
 }
 
 if __name__ == "__main__":

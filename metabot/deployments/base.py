@@ -54,7 +54,7 @@ class Deployment(ABC):
         return f"{self} is not running; `make run` starts it"
 
     def chat(self) -> int:
-        with _unwinding_on_signals(), nullcontext() if self.is_running() else self.started():
+        with unwinding_on_signals(), nullcontext() if self.is_running() else self.started():
             return self.run(Service.TERMINAL, "chat")
 
 
@@ -82,7 +82,7 @@ def in_foreground(
 
 
 @contextmanager
-def _unwinding_on_signals() -> Iterator[None]:
+def unwinding_on_signals() -> Iterator[None]:
     """So that closing the terminal also stops a bot that was started for it."""
     numbers = (signal.SIGTERM, signal.SIGHUP)
     usual = {each: signal.signal(each, lambda got, _: sys.exit(128 + got)) for each in numbers}

@@ -1,0 +1,1 @@
+"""A throwaway copy of each kind of deployment."""
