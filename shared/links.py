@@ -1,6 +1,6 @@
 """Makes a TCP connection fail soon when its other end is gone without a word.
 
-Left alone, Linux waits a quarter of an hour. A peer that is only slow or paused is not affected,
+Left alone, Linux waits a quarter of an hour. A peer that is only slow keeps its connections,
 since its kernel still answers.
 """
 

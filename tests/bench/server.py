@@ -16,6 +16,7 @@ from tests.bench.claude import Break, Call, Claude, Fail, Request, Say, Step
 from tests.bench.claude_steps import Json
 from tests.bench.loopback import serve
 from tests.bench.telegram import Telegram
+from tests.bench.weather import Weather
 
 PORTS = {"telegram": 8081, "claude": 8082, "control": 8083}
 
@@ -45,6 +46,13 @@ class Control:
             "code": lambda steps: claude.code(*map(self._step, steps)),
             "always": lambda step: setattr(claude, "always", step and self._step(step)),
             "release": self._release,
+            "weather": lambda **given: setattr(claude, "always", Weather(claude, **given)),
+            "weather_calls": lambda: claude.always.calls,
+            "say_all": lambda messages: [telegram.say(*each) for each in messages],
+            "transcripts": lambda chats: [
+                [(message.date, message.text) for message in telegram.messages(chat)]
+                for chat in chats
+            ],
         }
         self.app = web.Application()
         self.app.router.add_post("/{action}", self._handle)

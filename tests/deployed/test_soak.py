@@ -1,0 +1,111 @@
+"""People keep writing while containers fail at random. METABOT_TEST_SEED picks other faults."""
+
+import asyncio
+import os
+import random
+import time
+from contextlib import AsyncExitStack
+
+import pytest
+
+from tests.deployed.chaos import Chaos
+from tests.deployed.commands import OWNER
+from tests.deployed.crowd import Crowd, command, open_house, resume, weather
+from tests.deployed.meters import stream_lengths, usage
+from tests.deployed.stack import ON_COMPOSE, SERVICES
+
+pytestmark = ON_COMPOSE
+
+SEED = int(os.environ.get("METABOT_TEST_SEED", "1"))
+ON_A_TURNS_PATH = ("redis", "gateway", "cognition", "soulstore", "egress")
+TARGETS = (*SERVICES, *ON_A_TURNS_PATH, "redis", "redis")
+LEVEL_MB = 20
+
+
+def shuffled(chats, each, dice):
+    return dice.sample(chats * each, len(chats) * each)
+
+
+async def drained(stack, dead_before):
+    """Only dead letters stay in a stream, and there is no new one."""
+    deadline = time.monotonic() + 90
+    while waiting := stream_lengths(stack) - dead_before:
+        assert time.monotonic() < deadline, waiting
+        await asyncio.sleep(1)
+
+
+async def check(stack, crowd, chaos, dead_before):
+    repeats = await crowd.check_order()
+    assert [times for times in repeats if not chaos.explains(*times)] == []
+    await drained(stack, dead_before)
+    verified = await stack.metabot("soul", "verify")
+    assert verified.status == 0, verified.out + verified.err
+    assert await stack.bench.refused() == []
+    return repeats
+
+
+async def test_a_short_storm_loses_nothing(stack):
+    dice, crowd = random.Random(SEED), Crowd(stack.bench, 5)
+    chaos, before = Chaos(stack, dice), stream_lengths(stack)
+    for chat in crowd.chats:
+        await command(stack, f"/allow {chat}", "can chat")
+
+    async def storm():
+        await asyncio.sleep(1)
+        await chaos.inflict(chaos.draw(["pause"], ON_A_TURNS_PATH, 2))
+        await asyncio.gather(
+            chaos.inflict(chaos.draw(["move"], ["redis"], 2)),
+            chaos.inflict(chaos.draw(["kill"], ["soulstore", "cognition"], 2)),
+        )
+
+    try:
+        async with weather(stack, seconds=0.2, trouble=0.15, seed=SEED):
+            await asyncio.gather(crowd.chatter(shuffled(crowd.chats, 16, dice), 10), storm())
+            await crowd.wait_for_answers(90)
+        assert await check(stack, crowd, chaos, before) == []
+    finally:
+        for chat in crowd.chats:
+            await command(stack, f"/deny {chat}", "no longer")
+        await resume(stack)
+
+
+@pytest.mark.soak
+@pytest.mark.timeout(1800)
+async def test_ten_thousand_messages_through_a_long_storm(stack):
+    dice, crowd = random.Random(SEED), Crowd(stack.bench, 100)
+    speakers, a_second = shuffled(crowd.chats, 100, dice), 30
+
+    async def rage(faults):
+        for fault, calm in faults:
+            await asyncio.sleep(calm)
+            await chaos.inflict(fault)
+
+    async def storm(messages, kinds):
+        """Two faults may overlap. Returns the memory in use once all is answered."""
+        count = len(messages) // a_second // 15
+        fronts = [
+            [(chaos.draw(kinds, TARGETS, 14), dice.uniform(0, 12)) for _ in range(count)]
+            for _ in range(2)
+        ]
+        await asyncio.gather(crowd.chatter(messages, a_second), *map(rage, fronts))
+        calm_since = time.monotonic()
+        await crowd.wait_for_answers(300, every=2)
+        await drained(stack, before)
+        memory = usage(stack)[1]
+        print(f"All done {time.monotonic() - calm_since:.0f} s later. MB: {dict(memory)}")
+        return memory
+
+    async with AsyncExitStack() as setting:
+        setting.push_async_callback(resume, stack)
+        setting.enter_context(open_house(stack, crowd.chats, 2, METABOT_HEARTBEAT_SECONDS=20))
+        await setting.enter_async_context(weather(stack, seconds=0.5, trouble=0.05, seed=SEED))
+        chaos, before = Chaos(stack, dice), stream_lengths(stack)
+        await storm(speakers[:6000], ["kill", "kill", "pause", "move", "inside", "outside"])
+        # A kill would hide a leak.
+        warm = await storm(speakers[6000:8000], ["pause", "inside"])
+        late = await storm(speakers[8000:], ["pause", "inside"])
+        repeats = await check(stack, crowd, chaos, before)
+        calls = await stack.bench.call("weather_calls")
+        print(f"{len(chaos.history)} faults, {len(repeats)} sends repeated, model calls: {calls}")
+        assert {name: mb for name, mb in (late - warm).items() if mb > LEVEL_MB} == {}
+        assert not any("EMERGENCY" in text for text in await stack.bench.texts(OWNER))
