@@ -107,7 +107,8 @@ def as_line(record: BaseModel) -> bytes:
 
 def split_genesis(genesis: str) -> tuple[str, str]:
     """Chapter 0, which is everything before the first line of three dashes, and the rest."""
-    opening, *rest = re.split(r"\n---[ \t]*(?:\n|\Z)", genesis.replace("\r\n", "\n"), maxsplit=1)
+    text = re.sub(r"\r\n?", "\n", genesis)
+    opening, *rest = re.split(r"\n---[ \t]*(?:\n|\Z)", text, maxsplit=1)
     return opening.strip(), "".join(rest)
 
 

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from services.soulstore.custody import open_soul
-from services.soulstore.integrity import identity, snapshots
+from services.soulstore.integrity import genesis, identity, snapshots
 from services.soulstore.integrity.diffs import MOST_CHARACTERS, diff
 from services.soulstore.integrity.disputes import merged
 from services.soulstore.integrity.validity import EDITABLE, owner_edit, problem_with
@@ -114,12 +114,22 @@ def test_a_change_that_is_delivered_twice_is_made_once(root):
         assert soul.character().values == values[1:]
 
 
+def test_a_seal_that_holds_a_bare_cr_still_fits_its_genesis(root):
+    with open_soul(root, Clock()) as soul:
+        opening = "Be kind.\rBe brief."
+        sealed = {"genesis-seal.json": genesis.seal_file(soul, opening)}
+        soul.write("seal", "owner", replace=sealed | {"genesis.md": genesis.joined(opening, "")})
+        owner_edit(soul, "genesis.md", genesis.joined(opening, "Then spring came."))
+        assert genesis.chapters(soul) == ("Be kind.\nBe brief.", "Then spring came.")
+
+
+@pytest.mark.parametrize("line_end", [b"\r\n", b"\r"])
 @pytest.mark.parametrize("name", EDITABLE)
-def test_a_file_saved_on_windows_reads_like_a_clean_one(root, name):
+def test_a_file_with_other_line_ends_reads_like_a_clean_one(root, name, line_end):
     with open_soul(root, Clock()) as soul:
         identity.change(soul, SealGenesis(id="seal", text="Be kind.\nBe brief."))
         before = soul.character(), soul.profile()
-        owner_edit(soul, name, codecs.BOM_UTF8 + soul.vault.read(name).replace(b"\n", b"\r\n"))
+        owner_edit(soul, name, codecs.BOM_UTF8 + soul.vault.read(name).replace(b"\n", line_end))
         assert (soul.character(), soul.profile()) == before
         assert verify(soul).ok
 

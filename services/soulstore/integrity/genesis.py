@@ -17,7 +17,8 @@ def sealed_chapter(soul: Soul) -> str | None:
     if not is_sealed(soul):
         return None
     if soul.vault.has_verified(files.GENESIS_SEAL):
-        return soul.document(files.GENESIS_SEAL, files.GenesisSeal).chapter_zero
+        seal = soul.document(files.GENESIS_SEAL, files.GenesisSeal)
+        return files.chapter_zero(seal.chapter_zero)  # an older seal may hold a bare CR
     return chapters(soul)[0] if soul.vault.has_verified(files.GENESIS) else None
 
 
