@@ -42,6 +42,7 @@ _STAGES = {
     Service.SANDBOX: 2,
 }
 _REDIS_STAGE = 3
+_GET_REDIS = "install Redis 7.0 or later, which `make run` does for you in a checkout"
 
 
 def up(config: Config, workers: int) -> NoReturn:
@@ -70,11 +71,11 @@ def find_redis_server() -> str:
     """`make` puts one beside Python when the system has none."""
     found = shutil.which("redis-server", path=Path(sys.executable).parent)
     if not (found := found or shutil.which("redis-server")):
-        raise Problem("redis-server is not installed; `make run` installs it")
+        raise Problem(f"redis-server is not installed; {_GET_REDIS}")
     banner = subprocess.run([found, "--version"], capture_output=True, text=True).stdout
     major = re.search(r"v=(\d+)", banner)
     if not major or int(major[1]) < 7:
-        raise Problem(f"{found} is not Redis 7.0 or later; `make run` installs one that is")
+        raise Problem(f"{found} is too old or broken; {_GET_REDIS}")
     return found
 
 

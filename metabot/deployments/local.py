@@ -47,6 +47,9 @@ class Local(Deployment):
         environment = environment_of(service, self._config.environment | own)
         return in_foreground([sys.executable, *INSIDE, *arguments], environment, stdin, stdout)
 
+    def stopped_notice(self) -> str:
+        return f"{self} is not running; `make run` or `metabot up` starts it"
+
     def is_running(self) -> bool:
         return lock.holder(self._home) is not None
 
