@@ -37,7 +37,8 @@ def parse(content: bytes) -> Page:
     if len(fenced[1]) > MOST_CHARACTERS:
         raise ValueError(f"the front matter has over {MOST_CHARACTERS:,} characters")
     lines_above = "\n" * text.count("\n", 0, fenced.start(1))  # so that an error names its line
-    fields = _load(lines_above + _FIELD.sub(_quoted_if_need_be, fenced[1])) or {}
+    header = fenced[1].replace("\xa0", " ")  # text copied from a web page has no-break spaces
+    fields = _load(lines_above + _FIELD.sub(_quoted_if_need_be, header)) or {}
     if not isinstance(fields, dict):
         raise ValueError("the front matter should be lines of `field: value`")
     return Page(fields, text[fenced.end() :].strip("\n"))

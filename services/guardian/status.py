@@ -17,7 +17,16 @@ from shared.messages.sandbox import why_unconfined
 from shared.runtime import Runtime
 from shared.soul_format.workload import label, percentile
 from shared.standing import Level
-from shared.streams import COGNITION, PULSES, SERVERS, STREAMS, dead_letters
+from shared.streams import (
+    COGNITION,
+    KEYBOARD,
+    ORDERS,
+    PULSES,
+    SERVERS,
+    STREAMS,
+    UPDATES,
+    dead_letters,
+)
 
 
 @dataclass(frozen=True)
@@ -45,6 +54,9 @@ class Status:
     async def on_question(self, _: GetStatus, delivery: Delivery) -> Acknowledged:
         queues = await measure_queues(self.runtime)
         queues.waiting[delivery.stream.name] -= 1  # this very question
+        if delivery.stream is ORDERS:  # and the /status that led to it
+            typed_into = KEYBOARD if queues.waiting[KEYBOARD.name] else UPDATES
+            queues.waiting[typed_into.name] = max(queues.waiting[typed_into.name] - 1, 0)
         local = await self.runtime.local_time()
         sections = [
             self._safety(),

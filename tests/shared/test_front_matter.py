@@ -15,6 +15,7 @@ CLEAN = "---\nname: tea\ndescription: Brew tea. Use when: asked\n---\n\n# Tea\n-
         CLEAN,
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
         "\n" + CLEAN.replace("---\n", "--- \n", 2),
+        CLEAN.replace(": ", ":\xa0"),
         CLEAN.replace("tea. Use", "tea.\n  Use"),
         CLEAN.replace("description: ", "description: >\n  "),
         CLEAN.replace("name: tea", "name: 'tea'\nhint: [a] [b]\nmetadata:\n  tags: [a, b]"),

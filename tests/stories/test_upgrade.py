@@ -45,7 +45,7 @@ async def test_the_bot_goes_on_where_the_release_stopped(unstarted, stored):
         "/memory": ["tea with lemon", "我住在台北"],
         "/snapshots": ["2027-01-04"],
         "/cost": ["of $2.50", "claude-sonnet-5-6: $0.0024, 2 calls"],
-        "/status": ["because you paused me", "Soul: intact", "Dead letters: 0"],
+        "/status": ["because you paused me", "Soul: intact", "Queue: empty", "Dead letters: 0"],
         "/model": ["light"],
     }
     for command, parts in expected.items():
