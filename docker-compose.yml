@@ -227,6 +227,21 @@ services:
       <<: *settings
       METABOT_INSTANCE: terminal
 
+  door: # lets in the workers of other hosts; docs/scaling.md
+    <<: *confined
+    profiles: [door]
+    build: remote
+    command: door
+    user: "10008:10008"
+    restart: unless-stopped
+    pids_limit: 4096 # a thread for each connection
+    sysctls: {net.ipv4.tcp_retries2: 6} # gives a silent peer 25 s instead of 15 minutes
+    environment:
+      DOOR_KEY:
+    tmpfs: ["/tmp:size=1m,mode=1777"]
+    networks: [inside, outside]
+    ports: ["${DOOR_ADDRESS:-127.0.0.1}:7379-7380:7379-7380"]
+
 networks:
   inside:
     internal: true
