@@ -81,7 +81,13 @@ OUTBOX = Stream("outbox", GATEWAY, GATEWAY, (chat.Outgoing,))
 GATEWAY_NOTICES = Stream("gateway.notices", GATEWAY, GATEWAY, (Notice,))
 KEYBOARD = Stream("keyboard", TERMINAL, GATEWAY, (chat.Typed,))
 SCREEN = Stream("screen", GATEWAY, TERMINAL, (chat.Shown,))
-TURNS = Stream("turns", GATEWAY, COGNITION, (turns.TakeTurn, turns.DescribeContext), answered=True)
+TURNS = Stream(
+    "turns",
+    GATEWAY,
+    COGNITION,
+    (turns.TakeTurn, turns.DescribeContext, companionship.Translate),
+    answered=True,
+)
 ANSWERS = Stream("answers", COGNITION, GATEWAY, (turns.Progress, turns.Answer, turns.Unanswered))
 PROPOSALS = Stream("proposals", COGNITION, GATEWAY, proposals.KINDS, answered=True)
 SOUL_COMMANDS = Stream(

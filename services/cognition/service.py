@@ -76,10 +76,11 @@ async def running(runtime: Runtime) -> AsyncIterator[None]:
     permissions = Permissions(runtime, plugins, mcp)
     async with aclosing(Model(runtime)) as model, plugins.following(), mcp.following():
         worker, limit = Worker(runtime, model, permissions), runtime.settings.turns_per_worker
+        on_order = Orders(runtime, model, permissions).on_order
         runtime.bus.subscribe(
-            TURNS, worker.take_turn, worker.describe, farewell=_give_up, limit=limit
+            TURNS, worker.take_turn, worker.describe, on_order, farewell=_give_up, limit=limit
         )
         runtime.bus.subscribe(TEST_TURNS, worker.take_test_turn)
-        runtime.bus.subscribe(DUTIES, Orders(runtime, model, permissions).on_order, limit=2)
+        runtime.bus.subscribe(DUTIES, on_order, limit=2)
         async with runtime.bus.consuming():
             yield

@@ -17,6 +17,7 @@ class Sender:
     chat: Chat
     title: str = ""  # of the group
     replied_to: int | None = None  # the member of the group whose message they answer
+    language: str = ""  # of their Telegram app
 
 
 @dataclass(frozen=True)

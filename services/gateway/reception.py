@@ -1,6 +1,7 @@
 """Decides what an event is: a stranger's, a command, a button, or part of the conversation."""
 
 from collections import deque
+from collections.abc import Callable
 
 import structlog
 
@@ -45,12 +46,15 @@ class Reception:
         self._commands = {command.name: command for command in COMMANDS}
         self._buttons = {button.name: button for button in BUTTONS}
         self._albums_declined: deque[str] = deque(maxlen=50)
+        self.on_wrote: Callable[[Sender, Wrote], None] = lambda *_: None
 
     async def receive(self, sender: Sender, event: Event, delivery: Delivery) -> str | None:
         """Returns why a pressed button was refused, if it was."""
         if isinstance(event, Moved):
             await groups.follow(self._desk, event)
             return None
+        if isinstance(event, Wrote):
+            self.on_wrote(sender, event)
         person = await self._admit(sender, event)
         if person is None:
             if isinstance(event, Wrote) and sender.user and sender.chat.is_private:

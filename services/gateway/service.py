@@ -66,7 +66,7 @@ async def running(runtime: Runtime) -> AsyncIterator[None]:
         supplier = Supplier(runtime, conversations, downloads)
         outbox = Outbox(bus, runtime.clock, channels, conversations)
         first = SpeakingFirst(runtime, access, conversations)
-        outbox.after_delivery = first.on_delivered
+        reception.on_wrote, outbox.after_delivery = first.on_wrote, first.on_delivered
         answers = Answers(runtime, conversations, drafts, errands)
         bell = Bell(runtime, access, errands)
 

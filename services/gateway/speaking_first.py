@@ -5,20 +5,31 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 
 from services.gateway.access import Access
+from services.gateway.events import COMMAND, Sender, Wrote
 from services.gateway.turns.conversations import Conversations
 from shared.bus import REDIS_AWAY, Delivery, NoReply, TryLater
 from shared.messages.base import OWNER, TERMINAL, Chat, Exchange, Person
 from shared.messages.chat import Outgoing
-from shared.messages.companionship import INTRODUCTION, MayIntroduce, Overture
+from shared.messages.companionship import (
+    INTRODUCTION,
+    MayIntroduce,
+    Overture,
+    Translate,
+    Translation,
+)
+from shared.messages.duties import Report
 from shared.messages.soul import Done
 from shared.profile import read_character
 from shared.prompts import prompt
 from shared.runtime import Runtime
-from shared.streams import OUTBOX, SOUL_COMMANDS
+from shared.streams import OUTBOX, SOUL_COMMANDS, TURNS
+from shared.tickets import ticket_key
 from shared.tiers import Tier
 
 _HOW_TO_SET = prompt(__file__, "introduced")
 _REMEMBERED = timedelta(days=7)
+_TRANSLATION_USD, _TRANSLATION_SECONDS = 0.02, 15
+_SAMPLE_CHARACTERS, _LONGEST_TRANSLATION = 200, 1500
 _WHAT_I_AM = (
     "I am your companion: I remember what you tell me, think it over at night, and now and then "
     "write first. /help lists my commands."
@@ -32,6 +43,7 @@ class SpeakingFirst:
         self._runtime, self._access, self._conversations = runtime, access, conversations
         self._woke, self._may_be_new = runtime.clock.now(), runtime.settings.inner_life == "on"
         self._reached: asyncio.Queue[Chat] = asyncio.Queue()
+        self._app_language = self._owners_words = ""
         if not runtime.settings.telegram_bot_token:
             self.on_delivered(TERMINAL)
 
@@ -39,6 +51,14 @@ class SpeakingFirst:
         if (await self._access.profile()).reaches_out:
             chat = await self._access.owners_chat()
             await self._say(chat, overture.id, overture.text, not_after=overture.not_after)
+
+    def on_wrote(self, sender: Sender, wrote: Wrote) -> None:
+        """Before there is an owner, a message shows its language but may be the pairing code."""
+        owner, words = self._access.last_known_owner, wrote.said.words
+        if self._may_be_new and sender.chat.is_private and owner in (None, sender.user):
+            self._app_language = sender.language
+            if owner and not COMMAND.fullmatch(words):
+                self._owners_words = words[:_SAMPLE_CHARACTERS]
 
     def on_delivered(self, chat: Chat) -> None:
         """Telegram lets no bot write first, so a delivery is the sign that a chat is open."""
@@ -68,8 +88,25 @@ class SpeakingFirst:
         ).timezone or "timezone" in settings.model_fields_set
         asked = " ".join([_ASK_NAME] * (not name) + [_ASK_ZONE] * (not has_zone))
         who = f"Let me introduce myself: my name is {name}." if name else "Let me introduce myself."
-        text = f"{who} {_WHAT_I_AM}\n\n{asked}".strip()
+        text = await self._translated(chat, f"{who} {_WHAT_I_AM}\n\n{asked}".strip())
         self._may_be_new = not await self._say(chat, INTRODUCTION, text, _HOW_TO_SET * bool(asked))
+
+    async def _translated(self, chat: Chat, text: str) -> str:
+        """The English text stands if the model is out of reach or makes something else of it."""
+        bus, language, words = self._runtime.bus, self._app_language, self._owners_words
+        if language.partition("-")[0] in ("", "en") and words.isascii():
+            return text
+        async with self._conversations.step(chat) as step:
+            ticket = step.ticket(Person(id=OWNER), INTRODUCTION, _TRANSLATION_USD)
+        order = Translate(ticket=ticket.id, text=text, owners_words=words, app_language=language)
+        try:
+            report = await bus.ask(TURNS, order, Report, _TRANSLATION_SECONDS)
+            theirs = Translation.model_validate(report.result).text.strip()
+        except (NoReply, ValueError):
+            return text
+        finally:
+            await bus.redis.delete(ticket_key(ticket.id))
+        return theirs if "/help" in theirs and len(theirs) <= _LONGEST_TRANSLATION else text
 
     async def _say(
         self, chat: Chat, once: str, text: str, aside: str = "", not_after: datetime | None = None

@@ -72,6 +72,18 @@ class Draft(Value):
     text: Text
 
 
+class Translate(Order):
+    """Gateway's, for the introduction. Its result is a `Translation`."""
+
+    text: Text
+    owners_words: Text
+    app_language: Text  # such as `pt-br`
+
+
+class Translation(Value):
+    text: Text
+
+
 class Overture(Message):
     """The bot speaks first, unless the moment has passed."""
 

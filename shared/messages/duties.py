@@ -1,4 +1,4 @@
-"""Background work that soulstore gives a worker, on a ticket of guardian's."""
+"""Work other than a turn. Most is soulstore's, on a ticket of guardian's."""
 
 from typing import Any
 

@@ -10,7 +10,8 @@ from services.soulstore.duties.steward import Steward
 from shared.messages.companionship import Overture
 from shared.streams import OVERTURES
 from tests.bench.bot import GUEST, OWNER
-from tests.bench.claude import Browse, Call, Say
+from tests.bench.claude import Browse, Call, Fail, Say
+from tests.bench.telegram_records import profile
 from tests.bench.waiting import until
 from tests.stories.nights import FIRST_DAY, form_of, lines
 
@@ -144,6 +145,31 @@ async def test_it_introduces_itself_once_and_a_plain_reply_names_it(unstarted):
     await bot.ask("/name")
     await bot.idle()
     assert sum(INTRODUCTION in text for text in bot.texts() + bot.texts(GUEST)) == 1
+
+
+@pytest.mark.parametrize(
+    ("first", "app", "answer", "heard"),
+    [
+        ("/start", "pt-br", {"text": "Olá! Veja /help."}, "Olá! Veja /help."),
+        ("? 早安", "en", {"text": "你好！請看 /help。"}, "你好！請看 /help。"),
+        ("/start", "pt-br", Fail(401), INTRODUCTION),
+    ],
+)
+async def test_the_introduction_is_in_the_owners_language(unstarted, first, app, answer, heard):
+    bot = unstarted
+    await bot.start(METABOT_INNER_LIFE="on")
+    bot.claude.verdict = answer
+    await bot.ask(first, **{"from": profile(OWNER) | {"language_code": app}})
+    await bot.hears(heard)
+    await bot.idle()
+    [asked] = (each for each in bot.claude.requests if form_of(each) == "Translation")
+    given = json.loads(asked.last_user_text)
+    assert (given["app_language"], given["owners_words"]) == (app, first.removeprefix("/start"))
+    assert INTRODUCTION in given["text"]
+    assert asked.model == "claude-haiku-5-5"
+    assert len(bot.texts()) == 2
+    assert heard in bot.records()[-1]["reply"]
+    assert bot.deployment.admin.keys("ticket:*") == []
 
 
 async def test_a_question_is_explored_in_a_lull_and_recalled_as_hearsay(mind):

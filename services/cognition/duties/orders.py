@@ -1,4 +1,4 @@
-"""Takes soulstore's orders, beside the turns and never in their way."""
+"""Takes orders: the work that is not a turn."""
 
 from collections.abc import Callable, Coroutine
 from typing import Any
@@ -13,10 +13,11 @@ from services.cognition.duties.agent_step import do_step
 from services.cognition.duties.exploring import explore
 from services.cognition.duties.notes import write_note
 from services.cognition.duties.study import Study
+from services.cognition.duties.translating import translate
 from shared.bus import REDIS_AWAY, Delivery
 from shared.messages import reflection
 from shared.messages.agents import DoStep
-from shared.messages.companionship import Explore, WriteNote
+from shared.messages.companionship import Explore, Translate, WriteNote
 from shared.messages.duties import Order, Report
 from shared.messages.turns import Obstacle
 from shared.model.client import Model
@@ -33,6 +34,7 @@ WORK: dict[type[Order], Callable[[Any, Study], Coroutine[Any, Any, BaseModel]]] 
     reflection.HaveDream: looking_back.dream,
     Explore: explore,
     WriteNote: write_note,
+    Translate: translate,
 }
 
 

@@ -53,7 +53,8 @@ async def read(
     message = update.message or update.edited_message
     if not message or not message.from_user:
         return None
-    sender = Sender(message.from_user.id, message.from_user.first_name, chat)
+    user = message.from_user
+    sender = Sender(user.id, user.first_name, chat, language=user.language_code or "")
     if not chat.is_private:
         raw = message.model_dump(by_alias=True, exclude_unset=True)
         if move := addressing.move(raw):
