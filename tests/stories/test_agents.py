@@ -1,6 +1,7 @@
 """Agents, their tasks, and the owner's button that publishes."""
 
 import asyncio
+import json
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
@@ -18,6 +19,7 @@ from tests.bench.agents import ARTICLE, POST, SOURCE, agent_in, answer, shipped
 from tests.bench.bot import GUEST, OWNER, SERVICES
 from tests.bench.claude import Call, Fail, Say
 from tests.bench.waiting import until
+from tests.stories.nights import lines
 
 SECRET = "My locker code is 4711."
 
@@ -233,6 +235,19 @@ async def test_a_schedule_and_the_kill_switch(bot):
     await bot.ask("/agents remove researcher")
     assert "back in its place" in await bot.tap("Remove")
     assert "Runs every" not in await bot.ask("/agents")
+
+
+async def test_a_schedule_that_keeps_failing_says_so_once(bot):
+    await start(bot)
+    await bot.ask("/agents schedule researcher daily 6:00: news of herons")
+    for day, (works, told) in enumerate([(False, 1), (False, 1), (True, 1), (False, 2)], 1):
+        bot.claude.always = answer("") if works else Say("No.", stop_reason="refusal")
+        bot.clock.advance(timedelta(days=1).total_seconds())
+        await until(lambda day=day: sum(t["state"] != "open" for t in lines(bot, "tasks")) == day)
+        await until(lambda: not json.loads((bot.soul / "duties.json").read_bytes())["unsent"])
+        await bot.idle()
+        assert times_told(bot, "The model declined it.") == told
+    assert "Task 2 was stopped" in await bot.ask("/tasks")
 
 
 async def test_the_services_behind_the_tools_hold_an_agent_to_its_list(bot, held):

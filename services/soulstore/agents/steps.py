@@ -17,12 +17,13 @@ from shared.unseen import is_hidden
 _PAPER_CHARACTERS, _MOST_SOURCES = 24_000, 20
 _ADDRESS = re.compile(r"https?://[\w:/?#@!$&+,;=%~.-]{1,500}", re.ASCII)
 _CUT_OFF = "The answer was cut off by its length, its budget or its number of tool calls."
+_TOLD_ONCE = "Its schedule goes on. I won't repeat this until a run has worked; /tasks lists them."
 
 
 def duty_for(soul: Soul, task: Task) -> Duty:
     name, agent = task.step, staff.find(soul, task.agent)
     if isinstance(agent, str):
-        return Duty(f"{name}:void", "task", lambda *_: _stop(task, agent))
+        return Duty(f"{name}:void", "task", lambda soul, _: _stop(soul, task, agent))
     step = Step(task, agent)
     return Duty(
         name,
@@ -64,7 +65,7 @@ class Step:
         task, is_silent = self._paid(soul, outcome), agent.output == "text" and not text
         task = task if is_silent else self._with(task, text, done)  # an earlier draft stays
         if done.is_cut_off or len(done.text) > _PAPER_CHARACTERS:
-            return _stop(task, _CUT_OFF)
+            return _stop(soul, task, _CUT_OFF)
         if agent.output == "post":
             return _offer(soul, task, text)
         if is_silent:
@@ -84,7 +85,7 @@ class Step:
             why = f"That agent's budget of ${self.agent.budget:.2f} does not pay for its step."
         else:
             why = tasks.out_of_money(task)
-        return _stop(task, why)
+        return _stop(soul, task, why)
 
     def wait(self, soul: Soul, obstacle: Obstacle) -> Deed:
         task, why = self._current(soul), reports.WAITS[obstacle]
@@ -118,14 +119,14 @@ def _go_on(soul: Soul, task: Task, to: str) -> Deed:
         task = task.but(state="done")
         return _deed(task, reports.result(soul, task))
     if why := tasks.objection(soul, task, to):
-        return _stop(task, why)
+        return _stop(soul, task, why)
     waits = Sheet(text=f"Task {task.number} waits for {to}, which is paused: /agents resume {to}")
     return _deed(task.handed_to(to), *[waits] * (to in staff.rota(soul).paused))
 
 
 def _offer(soul: Soul, task: Task, post: str) -> Deed:
     if task.is_private:  # the agent's file may have changed since it was handed the task
-        return _stop(task, tasks.NOT_FOR_THE_PUBLIC)
+        return _stop(soul, task, tasks.NOT_FOR_THE_PUBLIC)
     if not 0 < len(post) <= POST_CHARACTERS:
         raise ValueError("a post is one message")
     earlier = publications.find(soul, task.id)
@@ -135,10 +136,13 @@ def _offer(soul: Soul, task: Task, post: str) -> Deed:
     return Deed(append={**deed.append, **publications.BOOK.lines(entry)}, send=deed.send)
 
 
-def _stop(task: Task, why: str) -> Deed:
+def _stop(soul: Soul, task: Task, why: str) -> Deed:
     task = task.but(state="stopped", why=why)
+    if tasks.fails_as_before(soul, task):
+        return _deed(task)
     so_far = (reports.button("The work so far", "result", task),) if task.work else ()
-    return _deed(task, Sheet(text=reports.headline(task), buttons=so_far))
+    text = f"{reports.headline(task)} {_TOLD_ONCE * task.is_scheduled}".strip()
+    return _deed(task, Sheet(text=text, buttons=so_far))
 
 
 def _deed(task: Task, *sheets: Sheet) -> Deed:

@@ -1,5 +1,6 @@
 """A task: one piece of work, with one budget, on its way from agent to agent."""
 
+from itertools import takewhile
 from typing import Literal
 
 from pydantic import Field
@@ -75,6 +76,17 @@ def find(soul: Soul, key: str) -> Task | None:
 
 def unfinished(soul: Soul) -> list[Task]:
     return [task for task in BOOK.entries(soul).values() if not task.is_over]
+
+
+def fails_as_before(soul: Soul, task: Task) -> bool:
+    """Whether its schedule has stopped for the same reason since the last run that worked."""
+    runs = (
+        each
+        for each in sorted(BOOK.entries(soul).values(), key=lambda each: -each.number)
+        if each.number < task.number and each.path[0] == task.path[0]
+    )
+    failed = takewhile(lambda each: each.state != "done", runs)
+    return task.is_scheduled and any(each.is_scheduled and each.why == task.why for each in failed)
 
 
 def new(soul: Soul, task_id: str, agent: Agent, brief: str) -> Task:
