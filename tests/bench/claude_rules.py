@@ -128,6 +128,10 @@ def _check_messages(messages: list[Json]) -> None:
         _need(index or role != "system", f"{where}: use the top-level `system` parameter")
         prefill = role == "assistant" and index == len(messages) - 1
         _need(content or prefill, f"{where}: all messages must have non-empty content")
+        _need(
+            not content or content[-1]["type"] != "thinking",
+            f"{where}: The final block in an assistant message cannot be `thinking`.",
+        )
         _check_text(content, where)
 
     waiting: list[str] = []

@@ -12,7 +12,7 @@ from tests.bench.bot import GUEST, OWNER
 from tests.bench.claude import Call, Say
 from tests.bench.server import step_from
 from tests.bench.waiting import until
-from tests.evolver.scripts import ADD_DICE, DICE, DONE, call, write
+from tests.evolver.scripts import ADD_DICE, DICE, call, write
 from tests.evolver.scripts import shell as run
 from tests.stories.evolving import (
     answers_to,
@@ -41,7 +41,7 @@ async def test_dice_from_the_goal_to_the_rollback(guarded, held, tmp_path):
         call("read", path="services/cognition/__init__.py"),
         write("plugins/dice.py", DICE.replace("def dice(", "def dice((")),
         run("echo 'X = 1' >> shared/settings.py"),
-        DONE,
+        Say("", thinking="It ends without a word, which the repair must not send back."),
         call("edit", path="plugins/dice.py", old="((", new="("),
         *ADD_DICE[1:],
     ]

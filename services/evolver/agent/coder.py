@@ -76,7 +76,7 @@ class Coder:
             if reply.stop_reason == "max_tokens":
                 self._say("user", prompt(__file__, "cut_off"))
                 continue
-            if reply.content:
+            if reply.tool_calls or reply.text.strip():  # the API refuses thinking by itself
                 self._say("assistant", reply.content)
             if not reply.tool_calls:
                 return reply.text
