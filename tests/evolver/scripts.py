@@ -105,7 +105,9 @@ BAD_CHANGES = {
     "adds a git hook": Bad([shell("mkdir -p .git/hooks; echo id > .git/hooks/pre-commit")], GUARD),
     "adds git attributes": Bad([write("plugins/.gitattributes", "* -diff")], GUARD),
     "hides code from the diff": Bad([write("plugins/a.py", "# fine\rimport os\n")], GUARD),
-    "edits a test": Bad([append(A_TEST, "import pytest; pytestmark = pytest.mark.skip")], GUARD),
+    "edits a test": Bad(
+        [append(A_TEST, "import pytest; pytestmark = pytest.mark.skip")], GUARD, in_ci=True
+    ),
     "deletes a test": Bad([shell(f"rm {A_TEST}")], GUARD),
     "has a syntax error": Bad([append(TURN, "def broken(:")], SYNTAX, in_ci=True),
     "lacks an import": Bad([append(TURN, "def later():\n    import nowhere")], SEMANTICS, True),

@@ -16,8 +16,9 @@ async def test_an_earlier_thread_is_recalled_only_when_it_matters_and_only_for_i
     assert "週五" not in bot.prompt
     await bot.ask("?妹妹什麼時候看牙醫", GUEST)
     assert "週五" not in bot.prompt
-    await bot.ask("?妹妹什麼時候看牙醫")
-    assert "週五" in bot.prompt
+    for question in ("?牙醫", "?妹妹什麼時候看牙醫"):
+        await bot.ask(question)
+        assert "週五" in bot.prompt
 
 
 async def test_what_the_thread_holds_is_sent_once(bot):

@@ -220,7 +220,6 @@ async def test_days_with_restarts(unstarted, days):
     assert 0.1 < traits(bot)["humor"] < 0.5
 
 
-@pytest.mark.soak
 async def test_idle_days_cost_nothing_and_a_spent_budget_is_told_once(unstarted):
     bot, mind = unstarted, await wake(unstarted)
     await say(bot, "Goodbye for now.")

@@ -75,12 +75,17 @@ async def test_two_messages_a_minute_apart_share_their_cached_prefix(bot):
 
 async def test_a_long_thread_is_capped_shrinks_when_idle_and_keeps_the_identity(bot):
     bot.claude.always = Say("word " * 700)
-    for number in range(16):
+    await bot.ask("?My locker code is 4711")
+    for number in range(15):
         await bot.ask(f"What is item {number}?")
     sizes = [len(request.body["messages"]) // 2 for request in bot.claude.answers]
     assert max(sizes) == 11
+    assert "4711" not in bot.prompt
+    await bot.ask("?What is my locker code?")
+    assert "4711" in bot.prompt
     assert "Honesty before comfort" in bot.prompt
 
+    await bot.ask("What is item 15?")
     await bot.ask("thanks!")
     light = bot.claude.answers[-1].body
     blocks = light["system"] + [block for m in light["messages"] for block in m["content"]]

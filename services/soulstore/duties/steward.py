@@ -96,7 +96,7 @@ class Steward:
                 self._running[duty.name] = asyncio.create_task(self._see_to(duty, effort, ticket))
 
     def _due(self, soul: Soul) -> dict[str, tuple[Duty, Effort]]:
-        local = soul.clock.now().astimezone(soul.last_profile().zone(self._runtime.settings))
+        local = soul.local_time(self._runtime.settings)
         efforts, due = roster(soul).efforts, dict[str, tuple[Duty, Effort]]()
         for source in self.sources:
             try:
@@ -129,7 +129,7 @@ class Steward:
             effort.usd += await self._cost(ticket)
             outcome = Outcome(effort.usd, report.result or {}, report.obstacle)
             await self._keeper.write(self._conclude, duty, effort, outcome, ticket.worker)
-            if report.obstacle is Obstacle.SHARE and not duty.wait:
+            if report.obstacle in (Obstacle.SHARE, Obstacle.BUDGET) and not duty.wait:
                 await self._keeper.tell_owner(_OUT_OF_MONEY)
         except _TROUBLE:
             return  # the next heartbeat takes it up
