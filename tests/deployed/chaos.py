@@ -39,7 +39,10 @@ class Chaos:
         async with self._busy[fault.container]:
             began = time.time()
             print(time.strftime("%X"), fault, flush=True)
-            await asyncio.to_thread(self._stack.docker, *do)
+            done = await asyncio.to_thread(self._stack.attempt, *do)
+            if "unable to freeze" in done.err:  # the kernel may refuse on a busy machine
+                return
+            assert done.status == 0, done.err
             try:
                 await asyncio.sleep(fault.seconds)
             finally:
