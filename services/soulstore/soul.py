@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
+from datetime import datetime
 from itertools import islice
 from typing import Any, TypeVar, cast
 
@@ -12,6 +13,7 @@ from services.soulstore.vault.vault import Unverified, Vault
 from shared.clock import Clock
 from shared.messages.soul import Character
 from shared.profile import Profile
+from shared.settings import Settings
 from shared.soul_format.fingerprint import Fingerprint, hash_of
 from shared.soul_format.layout import CORE
 from shared.soul_format.seals import EMPTY_LOG, Seal, extended
@@ -55,6 +57,10 @@ class Soul:
     def last_profile(self) -> Profile:
         """For reading, even while the file cannot be had."""
         return self.view(files.SETTINGS, lambda c: files.parse(Profile, c), Profile())
+
+    def local_time(self, settings: Settings) -> datetime:
+        """Now, in the owner's zone."""
+        return self.clock.now().astimezone(self.last_profile().zone(settings))
 
     def change_profile(self, action: str, by: str, **changes: Any) -> None:
         before = self.profile()

@@ -1,7 +1,5 @@
 """What a turn is told. Whose memories those are is the ticket's say."""
 
-from datetime import datetime
-
 from services.soulstore.companionship import knowledge
 from services.soulstore.memory import facts
 from services.soulstore.reflection import layers
@@ -17,7 +15,7 @@ from shared.tickets import Ticket
 def for_turn(soul: Soul, ticket: Ticket, text: str, settings: Settings) -> Context:
     if ticket.purpose.startswith(AGENT):  # it may read the web, or write for the public
         return Context(character=Character(), skills=reading.layer(soul, ticket))
-    scope, chat, now = ticket.scope, ticket.chat.key, _local_time(soul, settings)
+    scope, chat, now = ticket.scope, ticket.chat.key, soul.local_time(settings)
     # The narrative and growth draw on the owner's private chats.
     is_owners = ticket.is_owners_own
     at_hand = facts.newest(soul, scope)
@@ -41,7 +39,7 @@ def for_turn(soul: Soul, ticket: Ticket, text: str, settings: Settings) -> Conte
 
 
 def recall(soul: Soul, ticket: Ticket, question: Recall, settings: Settings) -> Recalled:
-    scope, words, now = ticket.scope, question.words, _local_time(soul, settings)
+    scope, words, now = ticket.scope, question.words, soul.local_time(settings)
     return Recalled(
         passages=soul.index.recall(
             scope, words, now, RECALL_CHARACTERS, since=question.since, until=question.until
@@ -49,7 +47,3 @@ def recall(soul: Soul, ticket: Ticket, question: Recall, settings: Settings) -> 
         facts=facts.relevant(soul, scope, words, superseded_too=True),
         findings=knowledge.sought(soul, question, now) if ticket.is_owners_own else (),
     )
-
-
-def _local_time(soul: Soul, settings: Settings) -> datetime:
-    return soul.clock.now().astimezone(soul.last_profile().zone(settings))

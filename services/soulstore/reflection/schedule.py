@@ -36,7 +36,7 @@ def due(settings: Settings, soul: Soul, local: datetime) -> Iterator[Duty]:
 
 
 def ask_now(soul: Soul, command: ReflectNow, settings: Settings) -> Done:
-    local = soul.clock.now().astimezone(soul.last_profile().zone(settings))
+    local = soul.local_time(settings)
     name, earlier = f"reflection:{command.id}", REFLECTIONS.entries(soul)
     if name in earlier or _asked_for(soul, local):
         return Done()
