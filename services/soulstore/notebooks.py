@@ -67,25 +67,32 @@ def to_forget(soul: Soul, words: str | None, exchanges: Set[str]) -> set[str]:
     lines = [line for name in NOTEBOOKS for line in soul.vault.lines(name)]
     if words is None:
         return {record["id"] for record in map(_record, lines) if record}
-    may_hold = may_hold_all(words)
-    likely = _among(lines if words else [], lambda line: may_hold(line.decode(errors="replace")))
+    sieve, may_hold = _Sieve(lines), may_hold_all(words)
+    likely = sieve.records(lambda line: may_hold(line.decode(errors="replace"))) if words else []
     doomed = {record["id"] for record in likely if holds_all(_prose(record), words)}
     sources = {*doomed, *exchanges}
     while sources:
-        sources = _drawn_from(sources, lines) - doomed
+        sources = _drawn_from(sources, sieve) - doomed
         doomed |= sources
     return doomed
 
 
-def _drawn_from(sources: Set[str], lines: list[bytes]) -> set[str]:
+class _Sieve:
+    """Parsing years of lines is slow, so a quick test of their bytes comes first."""
+
+    def __init__(self, lines: Iterable[bytes]) -> None:
+        self._plain, self._escaped = list[bytes](), list[bytes]()  # an escape may hide anything
+        for line in lines:
+            (self._escaped if b"\\u" in line else self._plain).append(line)
+
+    def records(self, is_likely: Callable[[bytes], bool]) -> Iterator[dict[str, Any]]:
+        return filter(None, map(_record, [*self._escaped, *filter(is_likely, self._plain)]))
+
+
+def _drawn_from(sources: Set[str], sieve: _Sieve) -> set[str]:
     ids = {each.encode() for each in sources}
-    likely = _among(lines, lambda line: not ids.isdisjoint(line.split(b'"')))
+    likely = sieve.records(lambda line: not ids.isdisjoint(line.split(b'"')))
     return {record["id"] for record in likely if not sources.isdisjoint(record["drawn_from"])}
-
-
-def _among(lines: list[bytes], is_likely: Callable[[bytes], bool]) -> Iterator[dict[str, Any]]:
-    """Parsing years of lines takes seconds. An escape may hide anything."""
-    return filter(None, (_record(line) for line in lines if b"\\u" in line or is_likely(line)))
 
 
 def without(soul: Soul, ids: Set[str]) -> dict[str, bytes | None]:

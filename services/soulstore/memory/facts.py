@@ -2,7 +2,7 @@
 
 import hashlib
 import math
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass
@@ -52,7 +52,7 @@ _LINE: TypeAdapter[FactRecord | Superseded] = TypeAdapter(
 )
 
 
-@dataclass
+@dataclass(frozen=True)
 class Held:
     record: FactRecord
     superseded: bool = False
@@ -67,24 +67,26 @@ class Held:
         return Fact(**shown, superseded=self.superseded)
 
 
+_ByScope = dict[str, dict[str, Held]]  # and then by id
+
+
 def held(soul: Soul, scope: str) -> Sequence[Held]:
     """Oldest first."""
-    return soul.view(FACTS, _read, dict[str, list[Held]]()).get(scope, ())
+    return list(soul.log_view(FACTS, _with, _ByScope()).get(scope, {}).values())
 
 
-def _read(content: bytes) -> dict[str, list[Held]]:
-    by_id: dict[tuple[str, str], Held] = {}
-    for line in content.splitlines():
+def _with(known: _ByScope, lines: Iterable[bytes]) -> _ByScope:
+    """What is known keeps its terms, which for thousands of facts take long to make."""
+    found = {scope: dict(by_id) for scope, by_id in known.items()}
+    for line in lines:
         with suppress(ValueError, KeyError):  # a line that the owner wrote and accepted
             match _LINE.validate_json(line):
                 case FactRecord() as record:
-                    by_id[record.scope, record.id] = Held(record)
+                    found.setdefault(record.scope, {})[record.id] = Held(record)
                 case Superseded() as older:
-                    by_id[older.scope, older.id].superseded = True
-    by_scope = defaultdict(list)
-    for (scope, _), each in by_id.items():
-        by_scope[scope].append(each)
-    return by_scope
+                    by_id = found[older.scope]
+                    by_id[older.id] = Held(by_id[older.id].record, superseded=True)
+    return found
 
 
 def newest(soul: Soul, scope: str) -> tuple[Fact, ...]:
@@ -119,7 +121,8 @@ def unasked(
 
 def _best(others: Sequence[Held], text: str, needed: float) -> tuple[Fact, ...]:
     """`needed` is the share of the fact or of the text, in letters, that both must have."""
-    wanted = set(terms(text[:2000])) if others else set()
+    if not others or not (wanted := set(terms(text[:2000]))):
+        return ()
     hits = [
         (each, common)
         for each in others

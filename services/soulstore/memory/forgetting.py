@@ -10,7 +10,7 @@ from services.soulstore import notebooks
 from services.soulstore.documents import as_line
 from services.soulstore.memory import facts
 from services.soulstore.memory.records import FOLDER, ErasedRecord
-from services.soulstore.memory.selecting import holds_all, messages_with
+from services.soulstore.memory.selecting import holds_all, may_hold_all, messages_with
 from services.soulstore.reminders import book
 from services.soulstore.skills.reading import holding
 from services.soulstore.soul import Soul
@@ -37,7 +37,9 @@ def find(soul: Soul, query: FindToForget) -> Forgettable:
         turns = set()
     else:
         messages = messages_with(soul, query.scope, words)
-        matched = [each for each in known if holds_all(each.record.text, words)]
+        may_hold = may_hold_all(words)
+        likely = (each for each in known if may_hold(each.record.text))
+        matched = [each for each in likely if holds_all(each.record.text, words)]
         turns = {record for record, _ in messages}
     turns |= {each.record.turn for each in matched if each.record.turn}
     numbers = {each.record.number for each in matched}

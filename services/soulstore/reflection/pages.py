@@ -71,7 +71,8 @@ def _lessons(soul: Soul, number: int) -> Page:
 
 def _lesson(soul: Soul, lesson: Lesson, record: Sequence[Judged]) -> str:
     past, later = soul.index.past(OWNER), lessons.since(lesson, record)
-    signs = {each.turn.id: "".join(f", {sign}" for sign in each.signs) for each in record}
+    cited = (each for each in record if each.turn.id in lesson.drawn_from)
+    signs = {each.turn.id: "".join(f", {sign}" for sign in each.signs) for each in cited}
     evidence = (
         f"From “{texts.line(past.words(turn)[0], 100) or '…'}”{signs.get(turn, '')}"
         for turn in lesson.drawn_from
