@@ -89,6 +89,9 @@ def test_the_thread_keeps_under_its_cap_and_above_two_thirds_of_it(length):
     assert min(length, THREAD_TOKENS - thread.STEP_TOKENS) <= shown <= THREAD_TOKENS
 
 
-@given(st.integers(0, 10**6), st.integers(0, 10**6), st.timedeltas(timedelta(0), timedelta(days=9)))
-def test_what_a_pause_dropped_never_comes_back(floor, length, silence):
-    assert thread.floor_after(floor, length, silence) >= floor
+TOKENS = st.integers(0, 10**6)
+
+
+@given(TOKENS, TOKENS, TOKENS, st.timedeltas(timedelta(0), timedelta(days=9)))
+def test_what_a_pause_dropped_never_comes_back(floor, length, stale, pause):
+    assert thread.floor_after_pause(floor, length, stale, pause) >= floor
