@@ -30,7 +30,8 @@ class Bell:
         chat, key = confirmation.chat, f"gateway:reminder:{confirmation.id}"
         if await self._runtime.bus.redis.get(key):
             return
-        # An empty record stores nothing, and tells a terminal that the answer is still to come.
+        # An empty record stores nothing. It tells a terminal that the answer is still to come,
+        # and names the person, by whom /forget finds the message if it is set aside.
         record = self._record(confirmation.person, chat, "")
         async with delivery.transaction() as transaction:
             transaction.redis.set(key, "told", ex=_REMEMBERED)
