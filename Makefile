@@ -3,17 +3,20 @@
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 BIN := .venv/bin
 
-.PHONY: help run test soak bench check lock
+.PHONY: help setup run test soak bench check lock
 
 help:
 	@echo "make run     set up and start the bot"
+	@echo "make setup   only install .venv/bin/metabot, as before a restore"
 	@echo "make test    run the tests; ARGS='-k router' picks some"
 	@echo "make soak    run the long tests"
 	@echo "make bench   measure beside the peers; ARGS=--help lists the choices"
 	@echo "make check   lint, format, types and import rules"
 	@echo "make lock    pin the dependencies again; ARGS=--upgrade renews them"
 
-run: .venv/requirements.installed
+setup: .venv/requirements.installed
+
+run: setup
 	@exec $(BIN)/python -m metabot.launch
 
 test: .venv/requirements-dev.installed

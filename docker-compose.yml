@@ -140,7 +140,8 @@ services:
       - *keys
       - soul:/var/lib/metabot/soul
       - *backups
-      - evolver:/var/lib/metabot/evolver:ro # these two go into the backups
+      - evolver:/var/lib/metabot/evolver:ro # these three go into the backups
+      - sandbox:/var/lib/metabot/sandbox:ro
       - &plugins ./my-plugins:/var/lib/metabot/plugins:ro
     depends_on: [redis]
 

@@ -1,7 +1,8 @@
-"""Writes that survive a power cut."""
+"""Writes that survive a power cut, and reads that follow no link."""
 
 import fcntl
 import os
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -40,6 +41,17 @@ def append_file(path: Path, content: bytes) -> None:
             raise
     if start == 0:
         sync_folder(path.parent)
+
+
+def read_plain(path: Path, most: int) -> bytes:
+    if not stat.S_ISREG(path.lstat().st_mode):
+        raise OSError(0, "not a plain file", str(path))
+    careful = os.O_NOFOLLOW | os.O_NONBLOCK  # it may have been swapped since
+    with open(path, "rb", opener=lambda name, flags: os.open(name, flags | careful)) as file:
+        size = os.fstat(file.fileno()).st_size
+        if size > most:
+            raise OSError(0, f"over {most / 2**20:g} MB", str(path))
+        return file.read(size)
 
 
 def sync_folder(folder: Path) -> None:

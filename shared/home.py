@@ -52,6 +52,11 @@ class Home:
         return self.root / "sandbox"
 
     @property
+    def plugin_storage(self) -> Path:
+        """Readable by all who may enter `sandbox`, which soulstore does for the backups."""
+        return self.sandbox / "plugins" / "storage"
+
+    @property
     def sandbox_home(self) -> Path:
         """Only in Compose: the volume that the sandbox sees in place of this whole folder."""
         return self.root / "sandbox-home"

@@ -48,12 +48,20 @@ def hand_over(home: Home) -> None:
     _give(home.egress, UIDS[Service.EGRESS], UIDS[Service.EGRESS], 0o700)
     _give(home.guardian, UIDS[Service.GUARDIAN], UIDS[Service.GUARDIAN], 0o700)
     _give(home.evolver, UIDS[Service.EVOLVER], SOUL_READERS, 0o750)
-    _give(home.sandbox, UIDS[Service.SANDBOX], UIDS[Service.SANDBOX], 0o700)
+    _give(home.sandbox, UIDS[Service.SANDBOX], SOUL_READERS, 0o750)
+    _open_to_backups(home.plugin_storage)
     _give(home.redis, REDIS_UID, REDIS_UID, 0o700)
     _house_sandbox(home)
     _share(home, home.backups, 0o770)  # soulstore writes as its group, and nobody else gets in
     _share(home, home.plugins, 0o755)
     _share(home, home.blog, 0o775, UIDS[Service.GATEWAY])
+
+
+def _open_to_backups(storage: Path) -> None:
+    storage.mkdir(parents=True, exist_ok=True)
+    for path in (storage.parent, storage, *storage.rglob("*")):
+        with suppress(FileNotFoundError):
+            path.chmod(0o755 if path.is_dir() else 0o644)
 
 
 def _house_sandbox(home: Home) -> None:

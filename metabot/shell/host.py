@@ -17,8 +17,8 @@ from metabot.problem import Problem
 from metabot.shell import NO_HISTORY
 from metabot.soul.parcels import parcel_of
 from services.soulstore.backups.parcel import Parcel
-from services.soulstore.backups.shell import MOST_HISTORY_BYTES, Shell, read_plain, shell_in
-from shared.files import replace_file
+from services.soulstore.backups.shell import MOST_HISTORY_BYTES, Shell, shell_in
+from shared.files import read_plain, replace_file
 from shared.streams import Service
 
 _SIGNATURES = (b"# v2 git bundle\n", b"# v3 git bundle\n")
@@ -36,7 +36,8 @@ def run(deployment: Deployment, arguments: argparse.Namespace) -> int:
 def follow_the_soul(deployment: Deployment, path: Path, archive: IO[bytes]) -> None:
     """After `soul import`. Code that this bot evolved itself is never replaced unasked."""
     shell = _in_archive(archive)
-    if not shell.members():
+    _put_back(deployment, shell.storage)
+    if not (shell.history or shell.plugins):
         return
     if _inside(deployment, "exists"):
         print("This bot keeps its own evolved code and plugins. To take the archive's, run:")
@@ -62,6 +63,7 @@ def _import(deployment: Deployment, path: Path) -> None:
             raise Problem(f"{path} is neither a git bundle nor a whole zip archive")
     if not shell.members():
         raise Problem(f"{path} holds neither a history nor plugins")
+    _put_back(deployment, shell.storage)
     _bring(deployment, shell)
 
 
@@ -84,11 +86,21 @@ def _hand_over(deployment: Deployment, bundle: bytes) -> None:
     pack = bundle.partition(b"\n\n")[2]
     if hashlib.sha1(pack[:-_CHECKSUM_BYTES]).digest() != pack[-_CHECKSUM_BYTES:]:
         raise Problem("that history is cut short or damaged, so it was not taken; copy it again")
-    with TemporaryFile() as file:
-        file.write(bundle)
-        file.seek(0)
-        _inside(deployment, "import", stdin=file)
+    _send(deployment, Service.EVOLVER, "import", bundle)
     print(f"Handed the history to {deployment}, which checks it once it runs, and tells you.")
+
+
+def _put_back(deployment: Deployment, storage: bytes | None) -> None:
+    if storage:
+        _send(deployment, Service.SANDBOX, "put-back", storage)
+
+
+def _send(deployment: Deployment, service: Service, command: str, content: bytes) -> None:
+    with TemporaryFile() as file:
+        file.write(content)
+        file.seek(0)
+        if status := deployment.run(service, "shell", command, stdin=file):
+            sys.exit(status)
 
 
 def _place(path: Path, content: bytes) -> str:
@@ -103,9 +115,9 @@ def _place(path: Path, content: bytes) -> str:
     return f"Added {path}."
 
 
-def _inside(deployment: Deployment, command: str, stdin: File = None, stdout: File = None) -> bool:
+def _inside(deployment: Deployment, command: str, stdout: File = None) -> bool:
     """False if there is no history. Any other failure has said why itself."""
-    status = deployment.run(Service.EVOLVER, "shell", command, stdin=stdin, stdout=stdout)
+    status = deployment.run(Service.EVOLVER, "shell", command, stdout=stdout)
     if status not in (0, NO_HISTORY):
         sys.exit(status)
     return status == 0

@@ -18,7 +18,7 @@ from metabot.soul.link import OCCUPIED, UNFIT
 from metabot.soul.progress import progress_bar
 from services.soulstore.backups import importing, packing, unpacking
 from services.soulstore.backups.parcel import Arrival, Parcel
-from services.soulstore.backups.shell import gather
+from services.soulstore.backups.shell import shell_of
 from services.soulstore.custody import Custody
 from services.soulstore.integrity import validity
 from services.soulstore.integrity.verify import verify
@@ -84,7 +84,7 @@ class _Inside:
     def export(self) -> int:
         with self.custody.held() as soul:
             surveyed = packing.survey(soul)
-        shell = gather(self.config.home.history, self.config.home.plugins)
+        shell = shell_of(self.config.home)
         packing.pack(surveyed, sys.stdout.buffer, shell)
         for what in shell.left_out:
             print(f"Left out: {what}.", file=sys.stderr)

@@ -39,7 +39,7 @@ def _souls_folder(path: Path) -> Path:
 
 
 def _pack(soul: Path, file: IO[bytes]) -> None:
-    from services.soulstore.backups.manifest import HISTORY, MANIFEST, PLUGINS, SOUL
+    from services.soulstore.backups.manifest import HISTORY, MANIFEST, PLUGINS, SOUL, STORAGE
     from services.soulstore.backups.parcel import check_size
     from services.soulstore.backups.shell import gather
     from services.soulstore.original.people import DATABASE, USERS_OF_DATABASE, read_database
@@ -54,6 +54,8 @@ def _pack(soul: Path, file: IO[bytes]) -> None:
             parcel.writestr(USERS_OF_DATABASE, read_database(database))
         if soul.name == SOUL and (manifest := soul.parent / MANIFEST).is_file():
             parcel.write(manifest, MANIFEST)
+            if (storage := soul.parent / STORAGE).is_file():
+                parcel.write(storage, STORAGE)
             shell = gather(soul.parent / HISTORY, soul.parent / PLUGINS)
             for name, content in shell.members().items():
                 parcel.writestr(name, content)

@@ -55,7 +55,8 @@ class Replay:
             log.warning("history_refused", error=type(error).__name__)
             book.records.unsent[new_id()] = "That is no whole history of mine, so I left it out."
         else:
-            text = f"I took in a history of {len(records.evolutions)} evolutions."
+            count = len(records.evolutions)
+            text = f"I took in a history of {count} evolution{'s' * (count != 1)}."
             if home.history.exists():
                 aside = home.evolver / f"history.{self._runtime.clock.now():%Y%m%dT%H%M%S}.bundle"
                 replace_file(aside, home.history.read_bytes(), 0o644)

@@ -1,5 +1,6 @@
 """The shell's history and the owner's plugins, out of one bot and into another."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -7,6 +8,8 @@ import zipfile
 
 import pytest
 
+from services.sandbox.plugins.storage import Shelf, Stored
+from services.soulstore.backups.plugin_storage import put_back
 from shared.home import Home
 from tests.cli.test_soul import refused
 
@@ -61,11 +64,16 @@ async def test_what_is_no_history_is_refused(bot, bundle):
 
 
 @pytest.mark.parametrize("source", ["soul.zip", "unzipped"])
-async def test_both_come_back_with_the_soul(bot, bundle, source):
+async def test_all_come_back_with_the_soul(bot, bundle, source):
+    for scope in ("owner", "group:-5"):
+        Shelf(bot.home, "todo", scope).write(Stored(data={"items": ["买茶"]}))
     await bot.metabot("soul", "export", "soul.zip")
     shutil.unpack_archive(bot.folder / "soul.zip", bot.folder / "unzipped")
     new = move(bot)
+    Shelf(new, "todo", "owner").write(Stored(data={"items": ["newer"]}))
     assert (await bot.metabot("soul", "import", source)).status == 0
+    assert Shelf(new, "todo", "group:-5").read().data == {"items": ["买茶"]}
+    assert Shelf(new, "todo", "owner").read().data == {"items": ["newer"]}
     assert new.incoming_history.read_bytes() == bundle
     assert (new.plugins / "tea.py").read_text() == "# green"
 
@@ -88,6 +96,13 @@ async def test_a_bot_keeps_its_history_until_asked_and_its_plugins_always(bot, b
     assert (plugins / "gone.py").read_text() == "# archived"
     assert (plugins / "linked.py").is_symlink()
     assert not (bot.folder / "outside").exists()
+
+
+@pytest.mark.parametrize("name", ["../owner.json", "todo/../../a.json", "/todo/a.json"])
+def test_storage_is_put_back_only_into_its_own_folder(tmp_path, name):
+    with pytest.raises(ValueError, match="damaged"):
+        put_back(tmp_path / "storage", json.dumps({name: "{}"}).encode())
+    assert not list(tmp_path.iterdir())
 
 
 async def test_odd_files_spoil_no_archive(bot, bundle):

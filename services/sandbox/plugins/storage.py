@@ -25,7 +25,7 @@ class Stored(Value, extra="forbid"):
 
 class Shelf:
     def __init__(self, home: Home, plugin: str, scope: str) -> None:
-        self.path = folder_of(home) / "storage" / plugin / f"{quote(scope, safe='')}.json"
+        self.path = home.plugin_storage / plugin / f"{quote(scope, safe='')}.json"
 
     def read(self) -> Stored:
         """Raises ValueError if the file is damaged."""
@@ -35,8 +35,8 @@ class Shelf:
             return Stored()
 
     def write(self, stored: Stored) -> None:
-        self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        replace_file(self.path, stored.model_dump_json().encode(), mode=0o600)
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        replace_file(self.path, stored.model_dump_json().encode(), mode=0o644)
 
 
 def folder_of(home: Home) -> Path:

@@ -9,7 +9,7 @@ import structlog
 from services.soulstore.backups import archives
 from services.soulstore.backups.life import is_newborn, lineage
 from services.soulstore.backups.packing import Rewritten, Survey, survey
-from services.soulstore.backups.shell import gather
+from services.soulstore.backups.shell import shell_of
 from services.soulstore.keeper import Keeper
 from shared import transit
 from shared.bus import Delivery, Handler
@@ -84,7 +84,7 @@ class Backups:
         return left_out
 
     def _archive(self, surveyed: Survey, occasion: archives.Occasion) -> tuple[Path, list[str]]:
-        shell = gather(self._home.history, self._home.plugins)
+        shell = shell_of(self._home)
         return archives.add(self._folder, surveyed, occasion, shell), shell.left_out
 
     async def _tell_once(self, news: dict[str, str]) -> None:

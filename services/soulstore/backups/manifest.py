@@ -8,6 +8,7 @@ from services.soulstore.integrity import snapshots
 
 MANIFEST, SOUL = "manifest.json", "soul"
 HISTORY, PLUGINS = "history.bundle", "plugins"  # beside them, if the bot has any
+STORAGE = "plugin-storage.json"
 CHECKPOINTS = f"{snapshots.FOLDER}/"
 
 

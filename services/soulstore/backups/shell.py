@@ -1,12 +1,13 @@
-"""What an archive holds beside the soul: the shell's history and the owner's plugins."""
+"""What an archive holds beside the soul: the shell's history, plugins, and what they stored."""
 
-import os
-import stat
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from services.soulstore.backups.manifest import HISTORY, MANIFEST, PLUGINS
+from services.soulstore.backups.manifest import HISTORY, MANIFEST, PLUGINS, STORAGE
 from services.soulstore.backups.parcel import LONGEST_NAME, Parcel
+from services.soulstore.backups.plugin_storage import packed
+from shared.files import read_plain
+from shared.home import Home
 
 MOST_HISTORY_BYTES = 100 * 2**20
 _MOST_PLUGIN_BYTES = 256 * 2**10
@@ -17,11 +18,22 @@ _MOST_PLUGINS = 200
 class Shell:
     history: bytes | None = None  # a git bundle
     plugins: dict[str, bytes] = field(default_factory=dict)
+    storage: bytes | None = None
     left_out: list[str] = field(default_factory=list)  # each with its cause
 
     def members(self) -> dict[str, bytes]:
         plugins = {f"{PLUGINS}/{name}": content for name, content in self.plugins.items()}
-        return plugins | ({HISTORY: self.history} if self.history else {})
+        others = {HISTORY: self.history, STORAGE: self.storage}
+        return plugins | {name: content for name, content in others.items() if content}
+
+
+def shell_of(home: Home) -> Shell:
+    shell = gather(home.history, home.plugins)
+    try:
+        shell.storage = packed(home.plugin_storage, shell.left_out)
+    except OSError as error:
+        shell.left_out.append(f"the plugins' storage ({error.strerror})")
+    return shell
 
 
 def gather(history: Path, plugins: Path) -> Shell:
@@ -58,18 +70,7 @@ def shell_in(parcel: Parcel) -> Shell:
         return Shell()
     names = filter(_is_plugin, parcel.names_beside(PLUGINS))
     plugins = {name: parcel.read_beside(f"{PLUGINS}/{name}") or b"" for name in names}
-    return Shell(parcel.read_beside(HISTORY), plugins)
-
-
-def read_plain(path: Path, most: int) -> bytes:
-    if not stat.S_ISREG(path.lstat().st_mode):
-        raise OSError(0, "not a plain file", str(path))
-    careful = os.O_NOFOLLOW | os.O_NONBLOCK  # it may have been swapped since
-    with open(path, "rb", opener=lambda name, flags: os.open(name, flags | careful)) as file:
-        size = os.fstat(file.fileno()).st_size
-        if size > most:
-            raise OSError(0, f"over {most / 2**20:g} MB", str(path))
-        return file.read(size)
+    return Shell(parcel.read_beside(HISTORY), plugins, parcel.read_beside(STORAGE))
 
 
 def _is_plugin(name: str) -> bool:
