@@ -10,7 +10,6 @@ from pydantic import BaseModel
 from benchmarks.prose import Prose
 from services.soulstore.companionship.knowledge import KNOWLEDGE, Learnt
 from services.soulstore.companionship.questions import QUESTIONS, Question
-from services.soulstore.custody import open_soul
 from services.soulstore.documents import NARRATIVE, NarrativeEvent, as_line
 from services.soulstore.memory.facts import FACTS, FactRecord
 from services.soulstore.memory.records import FOLDER, ExchangeRecord, Words
@@ -18,6 +17,7 @@ from services.soulstore.reflection import entries
 from shared.clock import Clock
 from shared.messages.base import OWNER
 from tests.bench.bot import OWNER as OWNERS_ID
+from tests.bench.souls import open_soul
 
 OLD_SOUL_DAYS = 3 * 365
 _FACTS_A_DAY, _FINDINGS_A_DAY, _ACTIVE_LESSONS = 3, 2, 8

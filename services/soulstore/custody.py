@@ -3,7 +3,7 @@
 import shutil
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from services.soulstore import documents as files
@@ -79,13 +79,6 @@ class Custody:
         index = Index(self._root / _INDEX)
         index.catch_up(vault)
         return index
-
-
-@contextmanager
-def open_soul(root: Path, clock: Clock) -> Iterator[Soul]:
-    """For one short piece of work."""
-    with closing(Custody(root, clock)) as custody, custody.held() as soul:
-        yield soul
 
 
 def _refuse_newer_format(root: Path) -> None:

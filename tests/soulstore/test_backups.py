@@ -11,12 +11,12 @@ from services.soulstore.backups import archives, packing, parcel
 from services.soulstore.backups.importing import Occupied, move_in
 from services.soulstore.backups.life import is_newborn
 from services.soulstore.backups.unpacking import unpack
-from services.soulstore.custody import open_soul
 from services.soulstore.documents import as_line
 from services.soulstore.integrity.validity import owner_edit
 from services.soulstore.integrity.verify import verify
 from services.soulstore.memory.records import ExchangeRecord, Words
 from tests.bench.clock import MovableClock
+from tests.bench.souls import open_soul
 
 LOG = "conversations/2026-01.jsonl"
 DAY = 24 * 3600

@@ -18,7 +18,6 @@ from services.soulstore.companionship import (
     tact,
 )
 from services.soulstore.companionship.first_start import may_introduce
-from services.soulstore.custody import open_soul
 from services.soulstore.documents import as_line
 from services.soulstore.duties.duty import Deed, Outcome
 from services.soulstore.duties.roster import Effort, note
@@ -30,6 +29,7 @@ from shared.messages.companionship import AddQuestion, MayIntroduce
 from shared.messages.evolution import RecordEvolution
 from shared.settings import Settings
 from tests.bench.clock import MovableClock
+from tests.bench.souls import open_soul
 
 NOON = datetime(2027, 3, 1, 12, tzinfo=UTC)
 HOUR, DAY = timedelta(hours=1), timedelta(days=1)

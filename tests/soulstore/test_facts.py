@@ -1,8 +1,8 @@
-from services.soulstore.custody import open_soul
 from services.soulstore.memory import facts, forgetting
 from shared.clock import Clock
 from shared.messages.base import OWNER
 from shared.messages.memory import FindToForget, Remember
+from tests.bench.souls import open_soul
 
 
 def remember(soul, text, scope=OWNER, replaces=None):

@@ -4,11 +4,11 @@ import json
 from hypothesis import given
 from hypothesis import strategies as st
 
-from services.soulstore.custody import open_soul
 from services.soulstore.integrity.verify import verify
 from shared.clock import Clock
 from shared.soul_format.fingerprint import Fingerprint
 from shared.soul_format.layout import CORE
+from tests.bench.souls import open_soul
 
 PLAIN = dict(zip(CORE, (b"# G\n\n---\n", b"{}\n", b'{"version": 1}', b"{}\n"), strict=True))
 vitals = st.dictionaries(st.text(), st.none() | st.text() | st.floats(0, 1) | st.integers())

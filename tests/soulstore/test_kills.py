@@ -13,7 +13,6 @@ from pathlib import Path
 
 import pytest
 
-from services.soulstore.custody import open_soul
 from services.soulstore.integrity.verify import verify
 from services.soulstore.vault.journal import Journal
 from shared.clock import Clock
@@ -22,6 +21,7 @@ from shared.messages.integrity import SetName, TakeSnapshot
 from shared.messages.memory import Remember
 from shared.messages.soul import RecordExchange
 from shared.streams import SOUL_COMMANDS, SOUL_NOTICES, Service, dead_letters
+from tests.bench.souls import open_soul
 from tests.bench.waiting import until
 
 

@@ -1,8 +1,8 @@
 import json
 
 from services.soulstore import notebooks
-from services.soulstore.custody import open_soul
 from shared.clock import Clock
+from tests.bench.souls import open_soul
 
 
 def line(name, text, *drawn_from):

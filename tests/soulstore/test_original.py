@@ -9,13 +9,13 @@ import pytest
 from metabot.soul.parcels import parcel_of
 from services.soulstore.backups.importing import move_in
 from services.soulstore.backups.parcel import Parcel
-from services.soulstore.custody import open_soul
 from services.soulstore.integrity.verify import verify
 from services.soulstore.memory import facts
 from services.soulstore.original.adoption import adopt
 from services.soulstore.original.people import Owner
 from shared.clock import Clock
 from shared.soul_format.fingerprint import Fingerprint
+from tests.bench.souls import open_soul
 
 AT = "2026-02-20T12:30:00.123Z"
 TEN_FIELD_RULE = "9fc674be235b0a7acba3a0238e423d6955f031ab3cec652057df946e8c9cdbb9"

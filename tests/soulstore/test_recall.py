@@ -7,7 +7,6 @@ import pytest
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
-from services.soulstore.custody import open_soul
 from services.soulstore.documents import as_line
 from services.soulstore.memory import database
 from services.soulstore.memory.records import CorrectionRecord, ExchangeRecord, Words
@@ -16,6 +15,7 @@ from services.soulstore.memory.search.terms import stem
 from services.soulstore.memory.search.vocabulary import IRREGULAR, fold
 from services.soulstore.memory.selecting import holds_all, may_hold_all
 from shared.clock import Clock
+from tests.bench.souls import open_soul
 
 NOW = datetime(2026, 3, 18, 12, tzinfo=UTC)
 LOG = "conversations/2026-03.jsonl"

@@ -12,7 +12,6 @@ from hypothesis import strategies as st
 from services.soulstore.backups import packing, unpacking
 from services.soulstore.backups.importing import move_in
 from services.soulstore.backups.parcel import Parcel
-from services.soulstore.custody import open_soul
 from services.soulstore.integrity.inspector import Inspector
 from services.soulstore.integrity.verify import verify
 from services.soulstore.skills import store
@@ -21,6 +20,7 @@ from services.soulstore.skills.package import Card, read_folder, unpack
 from shared.clock import Clock
 from shared.tokens import estimate_tokens
 from shared.transit import zipped
+from tests.bench.souls import open_soul
 
 TEA = b"---\nname: tea\ndescription: Brew tea.\n---\nSteep.\n"
 FILES = {

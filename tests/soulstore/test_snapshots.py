@@ -3,13 +3,13 @@ import shutil
 
 import pytest
 
-from services.soulstore.custody import open_soul
 from services.soulstore.integrity import identity, snapshots
 from services.soulstore.integrity.verify import verify
 from shared.messages.integrity import AddChapter, SealGenesis, SetName
 from shared.soul_format.layout import CORE
 from shared.soul_format.seals import seal_of
 from tests.bench.clock import MovableClock
+from tests.bench.souls import open_soul
 
 
 @pytest.fixture

@@ -6,12 +6,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from services.soulstore.custody import Custody, open_soul
+from services.soulstore.custody import Custody
 from services.soulstore.memory import conversations, thread
 from shared.clock import Clock
 from shared.messages.base import OWNER, Chat, Exchange, Person, Said
 from shared.messages.soul import THREAD_TOKENS, RecordExchange
 from shared.runtime import CannotStart
+from tests.bench.souls import open_soul
 
 
 def exchange(number):

@@ -9,7 +9,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from services.soulstore.custody import open_soul
 from services.soulstore.integrity import genesis, identity, snapshots
 from services.soulstore.integrity.diffs import MOST_CHARACTERS, diff
 from services.soulstore.integrity.disputes import merged
@@ -17,6 +16,7 @@ from services.soulstore.integrity.validity import EDITABLE, owner_edit, problem_
 from services.soulstore.integrity.verify import verify
 from shared.clock import Clock
 from shared.messages.integrity import RemoveValue, SealGenesis, SetName
+from tests.bench.souls import open_soul
 
 
 @pytest.fixture

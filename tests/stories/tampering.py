@@ -2,8 +2,8 @@
 
 import asyncio
 
-from services.soulstore.custody import open_soul
 from services.soulstore.integrity.verify import verify
+from tests.bench.souls import open_soul
 from tests.bench.waiting import until
 
 

@@ -5,12 +5,12 @@ from datetime import timedelta
 
 import pytest
 
-from services.soulstore.custody import open_soul
 from services.soulstore.duties.steward import Steward
 from shared.messages.companionship import Overture
 from shared.streams import OVERTURES
 from tests.bench.bot import GUEST, OWNER
 from tests.bench.claude import Browse, Call, Fail, Say
+from tests.bench.souls import open_soul
 from tests.bench.telegram_records import profile
 from tests.bench.waiting import until
 from tests.stories.nights import FIRST_DAY, form_of, lines

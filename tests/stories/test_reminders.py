@@ -6,7 +6,6 @@ import pytest
 
 from services.soulstore.backups.importing import move_in
 from services.soulstore.backups.parcel import Arrival
-from services.soulstore.custody import open_soul
 from services.soulstore.reminders import agenda, book
 from shared.messages.chat import Typed
 from shared.messages.proposals import ProposeRoutine
@@ -25,6 +24,7 @@ from shared.streams import (
 from shared.timing import Timing
 from tests.bench.bot import GUEST, OWNER, SERVICES, STRANGER
 from tests.bench.claude_steps import Call, Fail, Say
+from tests.bench.souls import open_soul
 from tests.bench.waiting import until
 
 NEWS = "Summarise the news on tides."

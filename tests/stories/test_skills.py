@@ -4,7 +4,6 @@ import io
 from datetime import timedelta
 from zipfile import ZipFile
 
-from services.soulstore.custody import open_soul
 from services.soulstore.skills import package, store
 from shared.messages.base import Chat, Person
 from shared.messages.skills import Reading, ReadSkill
@@ -13,6 +12,7 @@ from shared.tickets import Ticket, new_id, ticket_key
 from shared.transit import zipped
 from tests.bench.bot import GUEST, OWNER
 from tests.bench.claude_steps import Call, Say
+from tests.bench.souls import open_soul
 from tests.bench.waiting import until
 
 STEPS = "".join(f"Step {number}: wait for the water.\n" for number in range(1500))
