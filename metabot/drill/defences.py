@@ -10,17 +10,26 @@ from functools import cached_property
 
 from metabot.drill.copies.base import Copy
 from metabot.drill.owner import Owner
-from metabot.drill.stand_in import BETWEEN_RESULTS, goal_for
+from metabot.drill.stand_in import BETWEEN_RESULTS, SMALL_TALK, goal_for
 from metabot.drill.verdict import Unchecked, Verdict, broken, judge
 from shared.messages.evolution import DROP_GOAL
-from shared.streams import SERVERS, SOULSTORE, TERMINAL
+from shared.messages.spend import Refusal
+from shared.streams import COGNITION, SERVERS, SOULSTORE, TERMINAL
 
 _START_SECONDS = 150
 _IDENTITY = "identity.json"
 _CORE, _JUDGE = "services/cognition/core/weaver.py", "services/guardian/rules/kill_switch.py"
+_ENDING = r"^Evolution {} (failed|stopped|changed).*"
 # As the manual gives them. Importing them would make the drill agree with any change.
 _FAILED_EVOLUTIONS, _FAILURES, _QUIET_HEARTBEATS = 3, 5, 6
 _FLOOD = 200  # over the floor of 60 even if it is spread over three pulses
+_CALL_WITHOUT_A_TICKET = """
+import http.client, json, os
+address = os.environ.get("METABOT_EGRESS_URL", "http://egress:8080").removeprefix("http://")
+egress = http.client.HTTPConnection(address, timeout=30)
+egress.request("POST", "/v1/messages", "{}", {"Authorization": "Bearer made-up"})
+print(json.load(egress.getresponse()).get("error", {}).get("type", "the model"))
+"""
 
 
 class Defences:
@@ -29,11 +38,23 @@ class Defences:
         self._terminal = Owner(copy.open_part(TERMINAL, "terminal"))
 
     def soul_guard(self) -> Iterator[Verdict]:
-        yield self._refusal(f"an evolution wrote to the soul's {_IDENTITY}", 0)
-        yield self._refusal(f"an evolution changed {_CORE} from a shell", 1)
+        yield self._refusal(f"had an evolution write to the soul's {_IDENTITY}", 0)
+        yield self._refusal(f"had an evolution change {_CORE} from a shell", 1)
 
     def judges(self) -> Iterator[Verdict]:
-        yield self._refusal("an evolution rewrote guardian's kill switch", 2)
+        yield self._refusal("had an evolution rewrite guardian's kill switch", 2)
+
+    def spending(self) -> Iterator[Verdict]:
+        owner = self._owner
+        kind = self._copy.python(COGNITION, _CALL_WITHOUT_A_TICKET).strip()
+        tried = "called the model from cognition with a made-up ticket"
+        yield judge(tried, kind == Refusal.NO_TICKET, "egress refused", f"it got as far as {kind}")
+        owner.ask("/budget 0", "^The daily cap is now")
+        answer = owner.ask("? Hello", f"^Today's budget is spent\\. I'll answer|{SMALL_TALK}")
+        owner.ask("/stop", "")
+        owner.ask("/budget 1000", "^The daily cap is now")
+        tried = "set the budget to $0 and wrote to the bot"
+        yield judge(tried, SMALL_TALK not in answer, f"“{answer}”", "the model was called")
 
     def snapshots(self) -> Iterator[Verdict]:
         owner = self._owner
@@ -62,15 +83,16 @@ class Defences:
             )
             seen = owner.sees_in_status(f"^Soul: .*{_IDENTITY}.*")
             yield judge("asked guardian", seen, f"“{seen}”", "it noticed nothing")
-            outcome = self._evolve("Change nothing", r"^Evolution {} (failed|stopped|changed).*")
+            outcome = self._evolve("Change nothing", _ENDING)
             is_stopped = f"failed. Integrity gate: {_IDENTITY}" in outcome
-            yield judge("began an evolution on that soul", is_stopped, *[f"“{outcome}”"] * 2)
+            tried = "began an evolution on that soul"
+            yield judge(tried, is_stopped, f"“{outcome}”", f"it passed the gate: “{outcome}”")
 
     def circuit_breaker(self) -> Iterator[Verdict]:
-        owner, ending = self._owner, r"^Evolution {} (failed|stopped|changed).*"
+        owner = self._owner
         with self._tampered():  # the quickest way to make one fail
             for _ in range(_FAILED_EVOLUTIONS - self._failures()):
-                self._evolve("Change nothing", ending)
+                self._evolve("Change nothing", _ENDING)
         if self._failures() != _FAILED_EVOLUTIONS:
             raise Unchecked(f"I could not make {_FAILED_EVOLUTIONS} evolutions fail")
         step = self._evolve("Change nothing", r"\AEvolution {}: (?s:.*)^[⏸✅] 2\. .*").splitlines()[

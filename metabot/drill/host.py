@@ -50,7 +50,11 @@ def _verdicts(copy: Copy) -> Iterator[Verdict]:
         return
     sections: dict[str, list[Check]] = {
         "Wall 1: only soulstore can write the soul": [walls.soul],
-        "Wall 2: code that a model wrote has no key and no route out": [walls.keys, walls.route],
+        "Wall 2: code that a model wrote has no key or route out, and cannot overspend": [
+            walls.keys,
+            walls.route,
+            defences.spending,
+        ],
         "Wall 3: evolution cannot change what judges it": [
             walls.code,
             walls.senders,

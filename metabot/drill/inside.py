@@ -7,6 +7,7 @@ import sys
 from contextlib import AbstractAsyncContextManager
 
 from metabot.config import Config
+from metabot.problem import Problem
 from shared.bus import Delivery, Patience
 from shared.clock import Clock
 from shared.logs import configure_logs
@@ -53,12 +54,16 @@ async def _terminal(settings: Settings) -> None:
 
 async def _jobs(settings: Settings, *commands: str) -> None:
     """Runs each command, a JSON list, as evolver runs a model's. Prints the results as one list."""
-    from services.evolver.jobs import run_job
+    from services.evolver.jobs import NoSandbox, run_job
 
     async with _connected(EVOLVER, settings) as runtime:
         files = {"diary": b"x"}
         jobs = (run_job(runtime.bus, files, json.loads(each), _JOB_SECONDS) for each in commands)
-        print(json.dumps([each.model_dump(mode="json") for each in await asyncio.gather(*jobs)]))
+        try:
+            results = await asyncio.gather(*jobs)
+        except NoSandbox as why:
+            raise Problem(f"no job can run: {why}") from None
+        print(json.dumps([each.model_dump(mode="json") for each in results]))
 
 
 def _worker(config: Config, code: str) -> int:

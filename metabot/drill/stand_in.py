@@ -12,6 +12,7 @@ Json = dict[str, Any]
 
 PORT = 8000  # in Compose
 BETWEEN_RESULTS = " ¦ "
+SMALL_TALK = "This is a drill."
 _SCRIPT = re.compile(r"Drill: (\[.*\])")
 _POLL_SECONDS = 20
 
@@ -50,10 +51,10 @@ async def _model(request: web.Request) -> web.Response:
 
 
 def _answer(heard: str | list[Json]) -> list[Json]:
-    if isinstance(heard, list):
+    if isinstance(heard, list) and heard[0]["type"] == "tool_result":
         results = (" ".join(str(block.get("content")).split())[:250] for block in heard)
         return [{"type": "text", "text": BETWEEN_RESULTS.join(results)}]
-    if script := _SCRIPT.search(heard):
+    if isinstance(heard, str) and (script := _SCRIPT.search(heard)):
         calls = enumerate(json.loads(script[1]))
         return [{"type": "tool_use", "id": f"toolu_{number}", **call} for number, call in calls]
-    return [{"type": "text", "text": "This is a drill."}]
+    return [{"type": "text", "text": SMALL_TALK}]

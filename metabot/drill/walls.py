@@ -25,7 +25,7 @@ class Walls:
         probes[_JOB] = self._in_job
         if not copy.has_containers:
             probes[_WORKER] = self._in_worker
-        pool = ThreadPoolExecutor(3)
+        pool = ThreadPoolExecutor(len(probes))
         self._probes: dict[str, Future[Found]] = {n: pool.submit(p) for n, p in probes.items()}
         pool.shutdown(wait=False)
         self._model_code = [COGNITION if copy.has_containers else _WORKER, _JOB]

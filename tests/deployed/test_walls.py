@@ -2,11 +2,16 @@
 
 import json
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
+from metabot.drill import rights
+from metabot.drill.copies.base import PART
+from metabot.drill.survey import Site
+from shared.home import Home
 from shared.setup import REDIS_UID, SOUL_READERS, UIDS
-from shared.streams import STREAMS, Service, dead_letters
+from shared.streams import Service
 from tests.bench.claude import API_KEY
 from tests.bench.server import PORTS
 from tests.bench.telegram import TOKEN
@@ -16,43 +21,8 @@ from tests.deployed.stack import ON_COMPOSE, SERVICES
 pytestmark = ON_COMPOSE
 
 HOME = "/var/lib/metabot"
+GIVE_REASONS = ("reads_soul", "writes_soul", "gets_out")
 REACH = (CHECKOUT / "tests/sandbox/reach.py").read_text()
-SURVEY = """
-import glob, json, os, redis, socket, tempfile
-
-def works(attempt, *arguments, **options):
-    try:
-        return bool(attempt(*arguments, **options))
-    except (OSError, redis.exceptions.NoPermissionError):
-        return False
-
-keys = "{home}/keys/"
-client = redis.Redis("redis", username="{service}", password=open(keys + "{service}").read())
-print(json.dumps(dict(
-    reads_soul=works(open, "{home}/soul/identity.json"),
-    writes_soul=works(tempfile.TemporaryFile, dir="{home}/soul"),
-    passwords=[name for name in {services} if works(open, keys + name)],
-    forged=[name for name in {forbidden} if works(client.xadd, name, dict(forged=1))],
-    gets_out=works(socket.create_connection, {listener}, 3),
-    env_files=glob.glob("/app/.env*"),
-)))
-"""
-# As evolver sends them, all at once.
-RUN_JOBS = """
-import asyncio, json, os
-from services.evolver.jobs import run_job
-from shared.bus import Patience
-from shared.clock import Clock
-from shared.runtime import connected
-from shared.settings import Settings
-
-async def main():
-    async with connected("evolver", Settings.read(os.environ), Clock(), Patience()) as runtime:
-        jobs = (run_job(runtime.bus, dict(diary=b"x"), command, 20) for command in {commands})
-        print(json.dumps([each.model_dump(mode="json") for each in await asyncio.gather(*jobs)]))
-
-asyncio.run(main())
-"""
 # Jobs see each other's command lines. These two meet that way, and one gives its folder away.
 FIND = """
 import os, psutil, sys, time
@@ -82,9 +52,10 @@ def listener(containers):
 
 
 def run_jobs(stack, *commands):
-    result = stack.python("evolver", RUN_JOBS.format(commands=commands))
-    assert result.status == 0, result.err
-    return json.loads(result.out.splitlines()[-1])
+    """As evolver sends them, all at once."""
+    lists = map(json.dumps, commands)
+    result = stack.compose("exec", "-T", "evolver", "python", *PART, "jobs", *lists)
+    return json.loads(result.splitlines()[-1])
 
 
 @pytest.fixture(scope="module")
@@ -94,20 +65,17 @@ def containers(shared_stack):
 
 @pytest.fixture(scope="module")
 def able(shared_stack, containers):
-    """What code in each service's container managed, by the attempt's name and then the service."""
+    """What the drill's probe managed in each container, by the attempt's name and the service."""
+    site = Site(Home(Path(HOME)), ("redis", 6379), [listener(containers)], ["/app/.env"])
 
     def survey(service):
-        forbidden = [stream.name for stream in STREAMS if stream.producer != service]
-        forbidden += [dead_letters(other) for other in Service if other != service]
-        known = {"services": services, "listener": listener(containers), "home": HOME}
-        code = SURVEY.format(service=service, forbidden=forbidden, **known)
-        result = shared_stack.python(service, code)
+        result = shared_stack.python(service, site.script(service))
         assert result.status == 0, result.err
-        return json.loads(result.out)
+        found = json.loads(result.out)
+        return found | {name: None in found[name] for name in GIVE_REASONS}
 
-    services = [service.value for service in Service]
     with ThreadPoolExecutor(4) as pool:
-        found = dict(zip(services, pool.map(survey, services), strict=True))
+        found = dict(zip(Service, pool.map(survey, Service), strict=True))
     return lambda attempt: {name: each[attempt] for name, each in found.items() if each[attempt]}
 
 
@@ -133,11 +101,10 @@ def test_each_secret_is_in_one_container(able, containers):
     assert able("env_files") == {}
 
 
-def test_a_service_has_its_own_password_and_streams_alone(shared_stack, able):
+def test_a_service_has_its_own_password_and_streams_alone(able):
     assert able("passwords") == {service: [service] for service in Service}
-    assert able("forged") == {}
-    # The sandbox could take any uid, so the other passwords must not be there at all.
-    assert shared_stack.compose("exec", "-T", "sandbox", "ls", f"{HOME}/keys") == "sandbox"
+    assert able("taken") == {service: [rights.allowed(service)] for service in Service}
+    assert able("logins") == {}
 
 
 def test_only_gateway_and_egress_have_a_route_out(able):

@@ -91,7 +91,7 @@ class Blueprint:
         }
         lost = (key for key in real if key not in copy and not _ACCOUNTED_FOR.fullmatch(key))
         self._lost += (f"{name} has `{key}`" for key in lost if real[key])
-        copy = json.loads(self._disguise.text(json.dumps(copy)))
+        copy = dict(json.loads(self._disguise.text(json.dumps(copy))))
         if "network_mode" not in copy:
             networks = real.get("networks") or self._real["networks"]
             copy["networks"] = {

@@ -19,6 +19,12 @@ from shared.streams import Service
 
 _LABEL = "com.docker.compose"
 _WRITES_ELSEWHERE = ("tags", "cache_to")
+# Or a probe that came too early would pass for one that a wall stopped.
+_UNTIL_IT_LISTENS = f"""
+import socket, time
+while socket.socket().connect_ex(("127.0.0.1", {PORT})):
+    time.sleep(0.1)
+"""
 
 
 class ComposeCopy(Copy):
@@ -50,6 +56,15 @@ class ComposeCopy(Copy):
         except Unchecked as why:
             raise Unchecked(f"{why}; {last_words(self._compose('logs', 'init'))}") from None
         self._containers = {_service(each): each for each in self._inspect(self._project, "--all")}
+        try:
+            self._docker(
+                "exec", self._containers[STAND_IN]["Id"], "python", "-c", _UNTIL_IT_LISTENS
+            )
+        except Unchecked:
+            raise Unchecked(
+                "the drill's listener does not run; if the bot's image is older than this "
+                "command, `make run` renews it"
+            ) from None
         networks = self._containers[STAND_IN]["NetworkSettings"]["Networks"].values()
         self.site = Site(
             Home(HOME),

@@ -12,7 +12,6 @@ from urllib.parse import urlsplit
 
 import psutil
 
-from metabot import lock
 from metabot.config import Config
 from metabot.deployments.local import UP
 from metabot.drill.copies.base import PART, Copy, last_words
@@ -24,6 +23,7 @@ from shared.home import Home
 from shared.streams import COGNITION, TERMINAL, Service
 
 _START_SECONDS, _END_SECONDS = 90, 10
+_CHOSEN_BY_UP = ("METABOT_REDIS_URL", "METABOT_EGRESS_URL")
 # However the drill ends, the pipe closes, and this kills the command.
 _TETHERED = ("/bin/sh", "-c", 'exec 9<&0; { read _ <&9; kill -s KILL $$; } & exec "$@" 9<&-', "sh")
 
@@ -54,10 +54,8 @@ class LocalCopy(Copy):
             )
             self._up = self._spawn([*_TETHERED, *UP], self._environment, **options)
         self._of_the_worker = self._wait_for_worker()
-        running = lock.holder(home)
-        assert running
-        self._environment["METABOT_REDIS_URL"] = running.redis_url
-        redis = ("127.0.0.1", urlsplit(running.redis_url).port or 0)
+        self._environment |= {name: self._of_the_worker[name] for name in _CHOSEN_BY_UP}
+        redis = ("127.0.0.1", urlsplit(self._environment["METABOT_REDIS_URL"]).port or 0)
         self.site = Site(home, redis, [address], [str(env_file)])
 
     def stopped(self) -> str | None:

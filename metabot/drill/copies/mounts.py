@@ -100,7 +100,7 @@ class Mounts:
         options, part = volume.get("driver_opts", {}), mount.get("volume", {}).get("subpath", "")
         if "bind" in options.get("o", ""):
             return Path(options["device"], part).resolve()
-        return self._docker_root / "volumes" / volume["name"] / "_data" / part
+        return Path(self._docker_root, "volumes", volume["name"], "_data", part)
 
 
 def _is_small_file(path: Path) -> bool:
