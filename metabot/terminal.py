@@ -28,6 +28,7 @@ from shared.tasks import side_task
 _CONTROL = re.compile(
     r"[\x00-\x08\x0b-\x1f\x7f-\x9f]"
 )  # a model's text must not drive the terminal
+_PROMPT = "you> "
 _GREETING = "Write a message, or /help. Ctrl-C stops an answer; Ctrl-D leaves."
 
 
@@ -35,6 +36,7 @@ class Screen:
     def __init__(self) -> None:
         self.console = Console(highlight=False)
         self.settled = asyncio.Event()
+        self.is_prompting = False
         self._asides: list[tuple[Button, ...]] = []
         self._latest: tuple[Button, ...] = ()
         self._live: Live | None = None
@@ -55,6 +57,8 @@ class Screen:
             self._draw_draft(text)
             return
         self.clear_draft()
+        if self.is_prompting:  # it would read as the owner's words; what they typed stays in view
+            print("\r" + " " * len(_PROMPT))
         if not self.console.is_terminal:
             print(text, flush=True)
         else:
@@ -66,8 +70,19 @@ class Screen:
             self._latest = shown.buttons
         for number, button in enumerate(self.buttons, 1):
             self.console.print(Text(f"Type {number}: {button.label}", style="bold"))
+        if self.is_prompting:
+            print(_PROMPT, end="", flush=True)
         if shown.settles:
             self.settled.set()
+
+    async def read_line(self) -> str | None:
+        self.is_prompting = sys.stdin.isatty()
+        if self.is_prompting:
+            print(_PROMPT, end="", flush=True)
+        try:
+            return await _read_line()
+        finally:
+            self.is_prompting = False
 
     def clear_draft(self) -> None:
         if self._live:
@@ -105,7 +120,7 @@ async def chat(settings: Settings) -> None:
             if sys.stdin.isatty():
                 screen.console.print(Text(_GREETING, style="dim"))
             try:
-                while (line := await _read_line()) is not None:
+                while (line := await screen.read_line()) is not None:
                     if line.strip():
                         await _exchange(bus, screen, line.strip())
             finally:
@@ -141,7 +156,7 @@ async def _read_line() -> str | None:
     def read() -> None:
         text = None
         with suppress(EOFError, OSError):
-            text = input("you> " if sys.stdin.isatty() else "")
+            text = input()
         line.set_result(text)
 
     threading.Thread(target=read, daemon=True).start()
