@@ -34,6 +34,7 @@ EXIT_NEEDS_OWNER = 78  # EX_CONFIG: starting again would not help
 HEALTH_SECONDS = 4
 STUCK_SECONDS = 120
 _PULSES_MISSED = 3
+_OBJECTS_OF_A_START = 500_000  # collecting among them takes a tenth of gateway's start
 
 
 class CannotStart(Exception):
@@ -175,8 +176,11 @@ async def _run_process(
 
     @asynccontextmanager
     async def warmed_up(runtime: Runtime) -> AsyncIterator[None]:
+        usual = gc.get_threshold()
+        gc.set_threshold(_OBJECTS_OF_A_START)
         async with program(runtime):
             gc.freeze()  # what is imported by now stays, so no collection need walk it again
+            gc.set_threshold(*usual)
             yield
 
     postpone_exit()

@@ -25,10 +25,12 @@ _ORIGINS = {"owner": "You asked", "chat": "From our chats", "dream": "From a dre
 
 
 def due(soul: Soul, local: datetime) -> Iterator[Duty]:
-    queue, efforts = questions.waiting(soul), roster(soul).efforts
+    under_way = {name for name, e in roster(soul).efforts.items() if local - e.at < _UNDER_WAY}
+    is_time = _is_time(soul, local)
+    queue = questions.waiting(soul) if is_time or under_way else []
     # What is being paid for is finished, even if the owner writes or the queue changes.
-    begun = [q for q in queue if (e := efforts.get(_name(q))) and local - e.at < _UNDER_WAY]
-    if begun or (queue and _is_time(soul, local)):
+    begun = [question for question in queue if _name(question) in under_way]
+    if begun or (queue and is_time):
         question = (begun or queue)[0]
         yield Duty(
             _name(question),
