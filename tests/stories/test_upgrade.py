@@ -45,13 +45,15 @@ async def test_the_bot_goes_on_where_the_release_stopped(unstarted, stored):
         "/memory": ["tea with lemon", "我住在台北"],
         "/snapshots": ["2027-01-04"],
         "/cost": ["of $2.50", "claude-sonnet-5-6: $0.0024, 2 calls"],
-        "/status": ["because you paused me", "Soul: intact", "Queue: empty", "Dead letters: 0"],
+        "/status": ["because you paused me", "Soul: intact", "Dead letters: 0"],
         "/model": ["light"],
     }
     for command, parts in expected.items():
         await bot.idle()
         answer = await bot.ask(command)
         assert [part for part in parts if part not in answer] == [], answer
+    await bot.idle()
+    assert "updates" not in await bot.ask("/status")  # it does not count itself as queued
     assert "I play the oboe" in await bot.ask("/memory", GUEST)
     for name in ("facts.jsonl", "conversations/2027-01.jsonl", "ledger/000001.jsonl"):
         assert (bot.soul / name).read_bytes().startswith(stored.read(f"soul/{name}"))

@@ -15,8 +15,12 @@ _FILES = TypeAdapter(dict[_Name, str])
 
 
 def packed(folder: Path, left_out: list[str]) -> bytes | None:
-    files, room = {}, MOST_STORAGE_BYTES
-    for path in sorted(folder.glob("*/[!.]*.json")):
+    files: dict[str, str] = {}
+    room = MOST_STORAGE_BYTES
+    # `glob` would pass over an unreadable folder in silence.
+    plugins = filter(Path.is_dir, folder.iterdir()) if folder.exists() else ()
+    paths = (path for plugin in plugins for path in plugin.iterdir())
+    for path in sorted(path for path in paths if not path.name.startswith(".")):
         name = str(path.relative_to(folder))
         try:
             content = read_plain(path, max(room, 0))
