@@ -9,6 +9,7 @@ from services.soulstore.companionship import tact
 from services.soulstore.companionship.outreach import Approach, adding, approaches
 from services.soulstore.companionship.topics import Matter, matters
 from services.soulstore.duties.duty import Deed, Duty, Outcome
+from services.soulstore.memory.thread import NIGHT
 from services.soulstore.reflection import texts
 from services.soulstore.soul import Soul
 from shared.messages.base import OWNER, TERMINAL
@@ -50,11 +51,14 @@ class _Note:
     chat: str
 
     def order(self, soul: Soul, ticket: str) -> WriteNote:
+        # It follows up on the last talk, so it gets the thread as it was before the night.
+        spoke = soul.index.past(OWNER).moments(1, latest=True)
+        as_of = min([self.local, *(at + NIGHT for at in spoke)])
         return WriteNote(
             ticket=ticket,
             character=soul.character(),
             now=self.local,
-            thread=soul.index.thread(OWNER, self.chat, self.local)[-_TURNS_SHOWN:],
+            thread=soul.index.thread(OWNER, self.chat, as_of)[-_TURNS_SHOWN:],
             topics=tuple(each.topic for each in self.matters),
         )
 
