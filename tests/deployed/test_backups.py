@@ -19,6 +19,7 @@ async def test_the_daily_backup_brings_the_soul_back_after_down_v(stack):
 
     stack.environment["EDITOR"] = """sed -i.old 's/"growth_summary": "/&Has met a heron./'"""
     await stack.ask("/remember I keep a heron")
+    await stack.ask("/todo feed the heron")
     await soul("edit", "identity.json")
     fingerprint = (await soul("verify")).splitlines()[-1]
     await soul("export", "soul.zip")
@@ -39,6 +40,7 @@ async def test_the_daily_backup_brings_the_soul_back_after_down_v(stack):
     finally:
         stack.up()
     assert "I keep a heron" in await stack.ask("/memory")  # from the owner, who need not pair again
+    assert "Done: feed the heron" in await stack.ask("/done all")
 
     assert "./backups/soul-" in await soul("import", "soul.zip", "--replace")
     assert fingerprint in await soul("verify")
