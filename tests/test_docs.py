@@ -29,3 +29,22 @@ def test_the_architecture_page_has_the_stream_table():
         for stream in STREAMS
     ]
     assert page("architecture.md").splitlines()[-len(rows) :] == rows
+
+
+def test_the_readme_lists_every_page():
+    listed = re.findall(r"^\| \[.*?\]\(docs/(\S+?)\)", page("../README.md"), re.M)
+    assert sorted(listed) == sorted(path.name for path in DOCS.glob("*.md"))
+
+
+def test_every_link_between_pages_leads_somewhere():
+    def anchors(path):
+        headings = re.findall(r"^#+ (.*)", path.read_text(), re.M)
+        return {re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings}
+
+    broken = []
+    for path in (*DOCS.glob("*.md"), *DOCS.parent.glob("*.md")):
+        for name, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", path.read_text()):
+            target = path.parent / name if name else path
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{path.name}: {name}#{anchor}")
+    assert broken == []

@@ -121,6 +121,7 @@ async def test_dice_from_the_goal_to_the_rollback(guarded, held, tmp_path):
     assert "nothing to roll back" in await bot.ask("/rollback")
 
 
+@pytest.mark.soak
 async def test_an_upgrade_replays_what_passes_and_sets_aside_what_does_not(unstarted, upgrade):
     bot = unstarted
     await bot.start_guarded(METABOT_EVOLUTION="auto")
