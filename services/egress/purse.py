@@ -3,7 +3,7 @@
 import asyncio
 import secrets
 from dataclasses import dataclass, field
-from datetime import date
+from datetime import date, datetime
 
 from services.egress.allowance import UNLIMITED, Funds, Grant, Need, Wait, decide
 from services.egress.books import Books
@@ -58,7 +58,7 @@ class Purse:
         self._clock, self._books, self._budget = clock, books, budget
         self._waiting: dict[Claim, asyncio.Future[Grant | Refusal]] = {}
         self._reserved: dict[Claim, _Reservation] = {}
-        self._turns: dict[str, tuple[Ticket, float]] = {}  # dollars spent, least recent first
+        self._turns: dict[str, tuple[datetime, float]] = {}  # deadline and dollars, oldest first
 
     async def reserve(self, claim: Claim) -> Grant:
         """However this ends, `settle` must follow."""
@@ -126,8 +126,8 @@ class Purse:
         return Funds(beside_them, sum(usd for claim, usd in held.items() if claim not in slow))
 
     def _charge_turn(self, ticket: Ticket, usd: float) -> None:
-        _, spent = self._turns.pop(ticket.id, (ticket, 0))
+        _, spent = self._turns.pop(ticket.id, (None, 0))
         now = self._clock.now()
-        while self._turns and (oldest := next(iter(self._turns.values()))[0]).deadline < now:
-            del self._turns[oldest.id]
-        self._turns[ticket.id] = ticket, spent + usd
+        while self._turns and self._turns[oldest := next(iter(self._turns))][0] < now:
+            del self._turns[oldest]
+        self._turns[ticket.id] = ticket.deadline, spent + usd
