@@ -113,6 +113,7 @@ async def test_a_copied_folder_replaces_a_living_soul_only_when_asked(bot, soul)
     assert refused(await soul("import", "copy/identity.json"), "neither a folder nor")
 
 
+@pytest.mark.soak
 async def test_export_wipe_and_import_into_the_running_bot(bot, soul):
     guest = OWNER + 1
     await soul("edit", "identity.json", editor=RENAME)

@@ -191,3 +191,11 @@ def test_several_messages_make_one_turn(texts, expected):
 def test_a_huge_repetitive_text_is_routed(unit):
     # Runaway backtracking would end in the suite's timeout.
     assert verdict(unit * 100_000 + "x") is not LIGHT
+
+
+@pytest.mark.parametrize(
+    ("text", "tier"),
+    [("good morning", Tier.LIGHT), ("早安", Tier.LIGHT), ("morning", Tier.STANDARD)],
+)
+def test_a_greeting_is_no_answer_to_the_bots_question(text, tier):
+    assert route([text], pinned=None, previous=None, was_asked=True).tier is tier

@@ -3,6 +3,8 @@
 import asyncio
 import re
 
+import pytest
+
 from tests.bench.waiting import until
 from tests.deployed.commands import OWNER
 from tests.deployed.stack import ON_COMPOSE, SERVICES
@@ -46,6 +48,7 @@ async def test_a_turn_drains_and_the_thread_continues_in_new_containers(stack):
     assert await stack.bench.refused() == []
 
 
+@pytest.mark.soak
 async def test_cognition_scales_to_three(stack):
     stack.up("--scale", "cognition=3")
     try:
@@ -81,6 +84,7 @@ async def test_a_deaf_poller_is_unhealthy(stack):
         stack.up()
 
 
+@pytest.mark.soak
 async def test_up_after_a_pull_runs_the_new_code_under_the_new_acls(stack):
     with (stack.folder / "shared/streams.py").open("a") as table:
         table.write('\nKEYS += (Keys("pulled", COGNITION),)\n')

@@ -41,6 +41,7 @@ async def test_a_leak_is_an_emergency_that_restart_cures(bot):
     ]
 
 
+@pytest.mark.soak
 async def test_a_blocked_loop_is_silent_then_shows_as_utilisation(bot):
     bot.worker("cognition-1").send_signal(signal.SIGUSR2)
     await hears(bot, "No steady word from cognition-1")

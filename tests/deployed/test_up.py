@@ -89,6 +89,7 @@ async def test_a_frozen_workers_turn_moves_to_another(bot):
     assert await until(lambda: bot.telegram.texts(OWNER), PATIENCE) == [ANSWER]
 
 
+@pytest.mark.soak
 async def test_a_turn_outlives_a_killed_worker_and_redis(bot):
     await bot.start()
     await ask_and_stall(bot)

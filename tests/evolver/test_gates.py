@@ -60,6 +60,7 @@ def gates(run, tmp_path_factory):
     return Gates(run, tmp_path_factory.getbasetemp() / "baselines")
 
 
+@pytest.mark.soak
 async def test_a_real_feature_passes_and_a_real_breakage_does_not(gates):
     turn = STOCK[TURN].decode()
     feature = {

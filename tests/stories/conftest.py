@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from services.evolver.gates import Finding, Gates
 from shared import shell
 from tests.bench.bot import stand_ins
 
@@ -54,3 +55,17 @@ def upgrade(monkeypatch, tmp_path):
     shell.stock_id.cache_clear()
     yield upgrade
     shell.stock_id.cache_clear()
+
+
+@pytest.fixture
+def gates(monkeypatch, request):
+    """Evolution's gates, or those named, take no time and pass everything while this is set."""
+
+    async def passes(*_):
+        await is_open.wait()
+        return Finding(True, "")
+
+    for gate in getattr(request, "param", ("prepare", "syntax", "semantics", "tests")):
+        monkeypatch.setattr(Gates, gate, passes)
+    (is_open := asyncio.Event()).set()
+    return is_open

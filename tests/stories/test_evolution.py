@@ -34,7 +34,8 @@ STEPS = (
 )  # fmt: skip
 
 
-async def test_dice_from_the_goal_to_the_rollback(guarded, held, tmp_path):
+@pytest.mark.parametrize("gates", [("prepare", "tests")], indirect=True)  # Compose runs those
+async def test_dice_from_the_goal_to_the_rollback(gates, guarded, held, tmp_path):
     bot = guarded
     steps = [
         Call("search", {"pattern": "^def command", "folder": "shared"}, hold=held),

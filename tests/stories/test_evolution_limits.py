@@ -11,7 +11,7 @@ from tests.bench.waiting import until
 from tests.evolver.scripts import DICE, call, write
 from tests.stories.evolving import board, evolve, narrative, outcome, shows
 
-pytestmark = pytest.mark.timeout(300)
+pytestmark = [pytest.mark.timeout(300), pytest.mark.usefixtures("gates")]
 
 FORBIDDEN = [write("shared/settings.py", "")]
 

@@ -1,6 +1,5 @@
 """An owner's word or a fault at an awkward moment. The gates have tests of their own."""
 
-import asyncio
 import errno
 import shutil
 
@@ -9,7 +8,7 @@ import pytest
 from metabot.terminal import Screen
 from services.cognition.turn import Turn
 from services.evolver import records, soul_guard
-from services.evolver.gates import Finding, Gates
+from services.evolver.gates import Gates
 from services.evolver.jobs import NoSandbox
 from services.evolver.workbench import Workbench
 from services.gateway.terminal import TerminalChannel
@@ -32,19 +31,7 @@ from tests.stories.evolving import (
     shows,
 )
 
-
-@pytest.fixture(autouse=True)
-def gates(monkeypatch):
-    """They pass everything, while this is set."""
-
-    async def passes(*_):
-        await is_open.wait()
-        return Finding(True, "")
-
-    for gate in ("prepare", "syntax", "semantics", "tests"):
-        monkeypatch.setattr(Gates, gate, passes)
-    (is_open := asyncio.Event()).set()
-    return is_open
+pytestmark = pytest.mark.usefixtures("gates")
 
 
 async def offer(bot, name="dice"):

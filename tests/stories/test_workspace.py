@@ -184,8 +184,12 @@ async def test_a_file_that_comes_before_the_sandbox_is_up_and_one_that_never_lea
     bot.telegram.flood(OWNER, 600)
     assert await Worker(bot).send("inbox/a.csv") == "Sent."
     admin.delete(*admin.keys("file:sandbox:*"))
-    bot.clock.advance(601)
-    await bot.hears("I couldn't send a.csv: it waited too long for Telegram.")
+
+    def gives_up():
+        bot.clock.advance(301)  # again and again, since the 429 may still be on its way
+        return any("a.csv: it waited too long for Telegram" in text for text in bot.texts())
+
+    await until(gives_up)
 
 
 async def test_the_limits_and_the_ticket_hold(bot, monkeypatch):

@@ -1,5 +1,6 @@
 """The stages of the router that need no model: explicit signals, then patterns."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -18,6 +19,10 @@ __all__ = ["Undecided", "route", "without_signal"]
 _VERY_SHORT = 3
 _SHORT = 6
 _FOLLOW_UP = 25
+
+_WHOLE_GREETING = re.compile(
+    r"\b(good (morning|afternoon|evening)|hello|hi|hey)\b|[早午]安|[早晚]上好|[你您]好"
+)
 
 
 @dataclass(frozen=True)
@@ -38,7 +43,7 @@ def route(
     work = None if previous is Tier.LIGHT else previous
     verdicts = [_by_patterns(said, work) for text in texts if (said := excerpt(text))]
     verdict = _combine(verdicts) if verdicts else _standard("the message had no text to go by")
-    if was_asked and _may_go_light(verdict) and not all(map(_only_takes_leave, texts)):
+    if was_asked and _may_go_light(verdict) and not all(map(_is_only_courtesy, texts)):
         return _standard("it answered my question, and may need tools")
     return verdict
 
@@ -47,10 +52,13 @@ def _may_go_light(verdict: Route | Undecided) -> bool:
     return verdict.tier is Tier.LIGHT if isinstance(verdict, Route) else verdict.may_be_small_talk
 
 
-def _only_takes_leave(text: str) -> bool:
-    """As "thanks" does, but not "ok thanks" or "evening"."""
-    kinds = stock_phrases(excerpt(text).casefold()) or set()
-    return Phrase.CLOSING in kinds and Phrase.NOD not in kinds
+def _is_only_courtesy(text: str) -> bool:
+    """As "thanks" and "good evening" are, but not "ok thanks" or "evening"."""
+    said = excerpt(text).casefold()
+    kinds = stock_phrases(said)
+    if kinds is None or Phrase.NOD in kinds:
+        return False
+    return Phrase.CLOSING in kinds or bool(_WHOLE_GREETING.search(said))
 
 
 def _combine(verdicts: Sequence[Route | Undecided]) -> Route | Undecided:
