@@ -1,12 +1,15 @@
 """`metabot up`: the whole bot as plain processes, with a Redis of its own."""
 
+import itertools
 import os
+import random
 import re
 import shutil
 import socket
 import subprocess
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
@@ -42,12 +45,14 @@ _STAGES = {
     Service.SANDBOX: 2,
 }
 _REDIS_STAGE = 3
+# Below the kernel's own range, where a connection could take the port before its server does.
+_PORTS = range(10_000, 20_000)
 _GET_REDIS = "install Redis 7.0 or later, which `make run` does for you in a checkout"
 
 
 def up(config: Config, workers: int) -> NoReturn:
     home, redis_server = config.home, find_redis_server()
-    redis_port, egress_port = _free_ports()
+    redis_port, egress_port = itertools.islice(_free_ports(), 2)
     redis_url = f"redis://127.0.0.1:{redis_port}"
     environment = config.environment | {
         "METABOT_HOME": str(home.root),
@@ -107,7 +112,8 @@ def _pick(environment: Mapping[str, str], names: Iterable[str]) -> dict[str, str
     return {name: environment[name] for name in names if name in environment}
 
 
-def _free_ports() -> tuple[int, int]:
-    anywhere = ("127.0.0.1", 0)
-    with socket.create_server(anywhere) as one, socket.create_server(anywhere) as other:
-        return one.getsockname()[1], other.getsockname()[1]
+def _free_ports() -> Iterator[int]:
+    for port in random.sample(_PORTS, len(_PORTS)):
+        with suppress(OSError):
+            socket.create_server(("127.0.0.1", port)).close()
+            yield port

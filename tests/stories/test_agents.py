@@ -190,8 +190,9 @@ async def test_a_step_delays_no_chat_on_a_small_budget_and_outlives_a_redis_wipe
     await bot.ask("/research herons")
     await bot.model_is_writing()
     assert await bot.ask("~ are you there") == "echo: are you there"
+    await bot.deployment.stop(*reversed(everyone := list(bot.deployment.runtimes)))
     bot.deployment.admin.flushall()
-    await bot.deployment.restart()
+    await bot.deployment.start(*everyone)
     await bot.hears("Task 1, by researcher")
     assert steps(bot) == ["researcher"] * 2
 
@@ -245,6 +246,7 @@ async def test_a_schedule_that_keeps_failing_says_so_once(bot):
         bot.clock.advance(timedelta(days=1).total_seconds())
         await until(lambda day=day: sum(t["state"] != "open" for t in lines(bot, "tasks")) == day)
         await until(lambda: not json.loads((bot.soul / "duties.json").read_bytes())["unsent"])
+        await until(lambda told=told: times_told(bot, "The model declined it.") >= told)
         await bot.idle()
         assert times_told(bot, "The model declined it.") == told
     assert "Task 2 was stopped" in await bot.ask("/tasks")
