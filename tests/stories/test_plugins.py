@@ -1,138 +1,27 @@
-import subprocess
-import sys
 from dataclasses import replace
 
 import pytest
 
 from services.gateway.commands import COMMANDS
-from services.sandbox.plugins import check
-from services.sandbox.runner import Job, Runner
 from shared import built_in
-from shared.messages.base import OWNER as THE_OWNER
 from shared.messages.base import Chat, Person
 from shared.messages.plugins import PLUGINS_KEY, CallTool, Catalog, RunCommand, Told
 from shared.releases import Overlay, Release
-from shared.shell import ROOT, stock_id, stock_tree
-from shared.standing import STANDING_KEY, Posted, Standing
+from shared.shell import stock_id
 from shared.streams import COGNITION, GATEWAY, PLUGIN_COMMANDS, TOOL_CALLS
-from shared.tickets import Ticket, new_id, ticket_key
 from tests.bench.bot import GUEST, OWNER
 from tests.bench.claude import Call, Say
 from tests.bench.waiting import until
+from tests.stories.plugging import COUNTER, Plugins, menu, saying, tools_offered
 
-HEAD = """\
-import time
-from typing import Annotated, Literal
-from shared.plugin import Call, Refusal, command, tool
-"""
-COUNTER = f"""{HEAD}
-@command("count", "Count up", for_guests=True)
-def count(call):
-    call.storage["n"] = call.storage.get("n", 0) + 1
-    match call.text:
-        case "raise":
-            raise ValueError(f"said {{call.name}}")
-        case "refuse":
-            raise Refusal("No.")
-        case "hang":
-            time.sleep(60)
-        case "fill":
-            call.storage["junk"] = "x" * 70_000
-    return str(call.storage["n"])
-
-@tool("add", "Adds.", for_guests=True)
-def add(call: Call, amount: Annotated[int, "how many"], copy: Literal["slow"] | None = None):
-    call.storage["n"] = call.storage.get("n", 0) + amount
-    time.sleep(60 if copy else 0)
-    return str(call.storage["n"])
-
-@command("private", "For the owner")
-@tool("private", "For the owner.")
-def private(call):
-    return "secret"
-"""
 UNAVAILABLE = "That plugin is not available now."
-
-
-def saying(name, reply):
-    return f"{HEAD}\n@command({name!r}, 'Says a thing')\ndef say(call):\n    return {reply!r}\n"
-
-
-class Plugins:
-    def __init__(self, bot):
-        self.bot, self.admin, self.folder = bot, bot.deployment.admin, bot.deployment.home.plugins
-        self.folder.mkdir(exist_ok=True)
-        self.running, self.jobs = 0, 0
-
-    def write(self, **files):
-        for name, code in files.items():
-            (self.folder / f"{name}.py").write_text(code)
-
-    async def start(self, **files):
-        self.write(**files)
-        self.bot.telegram.say(OWNER, "/start")  # or Telegram would take no notice for them
-        await self.bot.deployment.start("sandbox")
-        await self.bot.start()
-        await self.bot.idle()
-
-    @property
-    def commands(self):
-        return {
-            each.name for each in Catalog.model_validate_json(self.admin.get(PLUGINS_KEY)).commands
-        }
-
-    async def answers(self, text, reply):
-        async def answered():
-            return await self.bot.ask(text) == reply
-
-        await until(answered, what=reply)
-
-    def post(self, **standing):
-        posted = Posted(standing=Standing(**standing), serial=new_id())
-        self.admin.set(STANDING_KEY, posted.model_dump_json())
-
-    def ticket(self, person=THE_OWNER):
-        ticket = Ticket(
-            id=new_id(),
-            person=Person(id=person),
-            chat=Chat(id=1),
-            purpose="chat",
-            cap_usd=0,
-            deadline=self.bot.clock.now().replace(year=2100),
-        )
-        self.admin.set(ticket_key(ticket.id), ticket.model_dump_json())
-        return ticket.id
-
-    def notices(self):
-        starts = ("I disabled", "I left out", "Your own", "The plugin counter hung")
-        return [text for text in self.bot.texts() if text.startswith(starts)]
 
 
 @pytest.fixture
 def plugins(unstarted, monkeypatch):
-    plugins, run = Plugins(unstarted), Runner.run
-
-    async def counted(runner, job):
-        plugins.jobs += "host.py" in job.files
-        plugins.running += 1
-        try:
-            return await run(runner, job)
-        finally:
-            plugins.running -= 1
-
-    monkeypatch.setattr(Runner, "run", counted)
+    plugins = Plugins(unstarted)
+    plugins.count_jobs(monkeypatch)
     return plugins
-
-
-def tools_offered(bot):
-    """Of the built-in ones, only the two that every turn has."""
-    names = (tool["name"] for tool in bot.claude.answers[-1].body.get("tools", []))
-    return [name for name in names if name not in built_in.TOOLS - {"remember", "recall"}]
-
-
-def menu(bot, owner):
-    menus = (m for scope, m in bot.telegram.menus.items() if (scope != "default") == owner)
-    return [each["command"] for each in next(menus, [])]
 
 
 def test_the_reserved_names_are_the_built_in_ones():
@@ -380,66 +269,9 @@ async def test_a_dead_sandbox_costs_chat_nothing(plugins, monkeypatch):
     assert await bot.ask("/count") == "1"
 
 
-def test_the_check_names_what_is_wrong(tmp_path):
-    tool = f"{HEAD}@tool('t', 'T.')\n"
-    cases = {
-        "import nowhere": "line 1: ModuleNotFoundError",
-        "raise SystemExit": "line 1: SystemExit",
-        "import os; os._exit(0)": "without an answer",
-        "": "offers nothing",
-        "x = 1".encode("utf-16").decode("latin-1"): "save it as UTF-8",
-        saying("Dice!", ""): "the name 'Dice!' must be",
-        saying("d", "").replace("Says a thing", r"a\nb"): "must be one line",
-        saying("d", "").replace("Says a thing", "x" * 101): "at most 100",
-        saying("d", "") * 2: "offers /d twice",
-        saying("d", "").replace("def ", "async def "): "not async",
-        saying("d", "").replace("(call)", "()"): "one parameter",
-        saying("help", ""): "/help is built in",
-        saying("taken", ""): "/taken is taken by the plugin zebra",
-        f"{tool}def t(call, x: dict): ...": "the parameter x must be",
-        f"{tool}def t(x: int): ...": "must be the Call",
-        f"{tool}def t(call, x: Literal[1]): ...": "its choices",
-    }
-    (tmp_path / "zebra.py").write_text(saying("taken", ""))
-    paths = [tmp_path / f"p{number}.py" for number in range(len(cases))]
-    for path, code in zip(paths, cases, strict=True):
-        path.write_text(code, encoding="latin-1")
-    for problem, expected in zip(check.problems(paths), cases.values(), strict=True):
-        assert expected in problem
-
-
-async def test_in_a_job_the_check_allows_only_the_imports_that_a_call_has(deployment):
-    files = {
-        "plugins/fine.py": saying("fine", ""),
-        "plugins/leans.py": "import plugins.fine",
-        "plugins/reaches.py": "import services",
-    }
-    tree = stock_tree() | {name: code.encode() for name, code in files.items()}
-    runner = await Runner.tried(deployment.settings())
-    result = await runner.run(Job(("python", "-m", check.__name__, *files), tree, seconds=60))
-    assert result.status == 1
-    assert [line.partition(": No module")[0] for line in result.output.splitlines()] == [
-        "plugins/leans.py: line 1: ModuleNotFoundError",
-        "plugins/reaches.py: line 1: ModuleNotFoundError",
-    ]
-
-
 async def test_where_jobs_cannot_be_confined_no_plugin_runs_or_is_blamed(plugins, monkeypatch):
     monkeypatch.setattr("shared.confinement.obstacle", lambda: "no Landlock")
     await plugins.start(counter=COUNTER)
     assert "counter (yours) — not loaded: no Landlock" in await plugins.bot.ask("/plugins")
     assert not plugins.commands
     assert not plugins.notices()
-
-
-def test_the_check_passes_the_stock_plugins_and_the_manuals(tmp_path):
-    def run(*paths):
-        command = [sys.executable, "-m", check.__name__, *paths]
-        return subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
-
-    manual = (ROOT / "docs/plugins.md").read_text()
-    (tmp_path / "water.py").write_text(manual.split("```python\n")[1].partition("```")[0])
-    assert run(*ROOT.glob("plugins/*.py"), tmp_path / "water.py").returncode == 0
-    missing = run("plugins/missing.py")
-    assert missing.returncode == 1
-    assert missing.stdout.startswith("plugins/missing.py: it cannot be read")
