@@ -4,7 +4,11 @@ import re
 import unicodedata
 from datetime import datetime
 from difflib import get_close_matches
-from zoneinfo import ZoneInfo, available_timezones
+from functools import cache
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+import tzdata  # type: ignore[import-untyped]
 
 from shared.plugin import Call, Refusal, command
 
@@ -32,15 +36,22 @@ def _today_at(now: datetime, hours: str, minutes: str | None, half: str | None) 
 
 
 def _zone(place: str) -> str:
-    # The others are traps: Etc/GMT+3 is three hours behind, and EST knows no summer.
-    zones = [zone for zone in sorted(available_timezones()) if "/" in zone and "Etc/" not in zone]
-    known = {_plain(name): zone for zone in zones[::-1] for name in (zone, _city(zone))}
-    known |= {"utc": "UTC", "gmt": "UTC"}
+    known = _zones_by_name()
     if zone := known.get(_plain(place)):
         return zone
     close = get_close_matches(_plain(place)[:40], known, n=1, cutoff=0.75)
     hint = f"Did you mean {_city(known[close[0]])}?" if close else "Try the largest city near it."
     raise Refusal(f"No time zone is named after {place.strip()[:40]}. {hint}")
+
+
+@cache
+def _zones_by_name() -> dict[str, str]:
+    # `zoneinfo.available_timezones` would open every zone's file.
+    every = sorted(Path(tzdata.__file__).with_name("zones").read_text().split())
+    # The others are traps: Etc/GMT+3 is three hours behind, and EST knows no summer.
+    zones = [zone for zone in every if "/" in zone and "Etc/" not in zone]
+    known = {_plain(name): zone for zone in zones[::-1] for name in (zone, _city(zone))}
+    return known | {"utc": "UTC", "gmt": "UTC"}
 
 
 def _city(zone: str) -> str:
