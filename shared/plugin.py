@@ -18,29 +18,34 @@ The decorators leave a function as it is, so a test just calls it: `count(Call("
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 F = TypeVar("F", bound=Callable[..., str])
 
 
-@dataclass(frozen=True)
-class Call:
-    text: str = ""  # what follows the command; empty for a tool
-    # JSON, private to this plugin and this person. Changes are kept if the function returns.
-    storage: dict[str, Any] = field(default_factory=dict)
-    name: str = ""  # the caller's display name
-    is_owner: bool = True
-    now: datetime = field(default_factory=lambda: datetime.now(UTC))  # in the owner's zone
+class Call:  # no dataclass, whose import would slow every call by a quarter
+    def __init__(
+        self,
+        text: str = "",
+        storage: dict[str, Any] | None = None,
+        name: str = "",
+        is_owner: bool = True,
+        now: datetime | None = None,
+    ) -> None:
+        self.text = text  # what follows the command; empty for a tool
+        # JSON, private to this plugin and this person. Changes are kept if the function returns.
+        self.storage = {} if storage is None else storage
+        self.name = name  # the caller's display name
+        self.is_owner = is_owner
+        self.now = now or datetime.now(UTC)  # in the owner's zone
 
 
 class Refusal(Exception):
     """For bad input. Its text is the reply, and it does not count as a failure."""
 
 
-@dataclass(frozen=True)
-class Offer:
+class Offer(NamedTuple):
     kind: Literal["command", "tool"]
     name: str
     summary: str

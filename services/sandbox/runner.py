@@ -2,9 +2,7 @@
 
 import asyncio
 import marshal
-import os
 import secrets
-import sys
 import tempfile
 from collections.abc import Mapping
 from contextlib import nullcontext, suppress
@@ -12,16 +10,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from services.sandbox.warden.order import Order, Report
+from services.sandbox.wardens import Wardens
 from shared import confinement
 from shared.messages.sandbox import JobResult
 from shared.settings import Settings
-from shared.shell import ROOT
 
 _AT_ONCE, _LONG_AT_ONCE = 5, 2
 _LONG_SECONDS, _LONG_NICENESS = 30, 5
 _UIDS = range(20_000, 60_000)
-_WARDEN = (sys.executable, "-P", "-m", "services.sandbox.warden")
-_PASSED_ON = ("PATH", "HOME", "LD_LIBRARY_PATH")
 # Prints what a job can reach and should not, as when a Compose file lacks the sandbox's mounts.
 _TRIAL = """
 [ -x "$0" ] && echo "$0"
@@ -53,13 +49,19 @@ class Job:
     disk_mb: int = 64
     wants_changes: bool = True
     stay: Stay | None = None
+    forked: bool = False  # for ("python", SCRIPT, ...): no second Python is started
 
 
 class Runner:
     def __init__(
-        self, settings: Settings, obstacle: str | None, long_at_once: int = _LONG_AT_ONCE
+        self,
+        settings: Settings,
+        obstacle: str | None,
+        wardens: Wardens | None = None,
+        long_at_once: int = _LONG_AT_ONCE,
     ) -> None:
         self._settings, self.obstacle = settings, obstacle
+        self.wardens = wardens or Wardens(settings)
         self._room, self._long_room = asyncio.Semaphore(_AT_ONCE), asyncio.Semaphore(long_at_once)
         # The kernel counts a uid's processes across containers, so two bots had better differ.
         self._turn = secrets.randbelow(len(_UIDS))
@@ -89,6 +91,7 @@ class Runner:
             uid = stay.uid if stay and stay.uid else self._take_uid()
             order = Order(
                 command=tuple(job.command),
+                forked=job.forked,
                 files=dict(job.files),
                 stdin=job.stdin,
                 seconds=job.seconds,
@@ -112,23 +115,15 @@ class Runner:
         return uid
 
     async def _hand_over(self, order: Order, uid: int) -> Report:
-        environment = {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
-        warden = await asyncio.create_subprocess_exec(
-            *_WARDEN,
-            env=environment | {"PYTHONPATH": str(ROOT), "METABOT_HOME": str(self._settings.home)},
-            stdin=asyncio.subprocess.PIPE,
-            stdout=asyncio.subprocess.PIPE,
-            start_new_session=True,  # it outlives a kill of the service's group, to end the job
-        )
-        assert warden.stdin
-        assert warden.stdout
+        warden = None
         try:
-            warden.stdin.write(marshal.dumps(tuple(order)))
-            answer = await warden.stdout.read()
+            async with self.wardens.hired() as warden:
+                assert warden.stdin
+                assert warden.stdout
+                warden.stdin.write(marshal.dumps(tuple(order)))
+                answer = await warden.stdout.read()
         finally:
-            warden.stdin.close()
-            await warden.communicate()
-            if warden.returncode == 0:  # else something of that uid's may be left
+            if not warden or warden.returncode == 0:  # else something of that uid's may be left
                 self._taken.discard(uid)
         with suppress(EOFError):
             return Report(*marshal.loads(answer))

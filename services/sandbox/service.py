@@ -1,7 +1,7 @@
 """Wires the sandbox together."""
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 
 import structlog
 
@@ -24,6 +24,7 @@ async def running(runtime: Runtime) -> AsyncIterator[None]:
     await bus.redis.set(CONFINEMENT_KEY, runner.obstacle or "")
 
     bus.subscribe(streams.JOBS, Jobs(bus.redis, runner).on_run, limit=2)
-    serve_workspaces(runtime, runner.obstacle)
-    async with serving_plugins(runtime, runner), bus.consuming():
+    serve_workspaces(runtime, runner)
+    spare = nullcontext() if runner.obstacle else runner.wardens.one_ahead()
+    async with spare, serving_plugins(runtime, runner), bus.consuming():
         yield

@@ -40,6 +40,7 @@ def sh(script, **options):
         ("disk", sh("head -c 8M /dev/zero > big", disk_mb=4)),
         ("disk", sh("for n in 1 2 3; do head -c 2M /dev/zero > ~/$n; done; sleep 20", disk_mb=4)),
         ("disk", Job(("python", "-c", NAMELESS), disk_mb=4)),
+        ("disk", Job(("python", "a"), {"a": NAMELESS.encode()}, disk_mb=4, forked=True)),
         ("disk", Job(("python", "-c", DEEP))),
         ("disk", sh("seq 2100 | xargs touch")),
         ("disk", sh("truncate -s 17M too-large-to-send")),

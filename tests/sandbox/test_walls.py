@@ -21,6 +21,13 @@ OF_A_FILE = ("read", "write", "truncate", "link", "chmod", "chmod2", "utime", "x
 OF_A_PROCESS = ("signal", "environ", "prlimit", "renice", "pin")
 OF_THE_KERNEL = ("udp", "listen", "shm", "key", "uring", "memfd", "ioctl")
 SOME_MACHINES_LACK = ("xattr", "key", "uring", "fastopen")
+INVENTORY = """
+import os, signal, sys
+print(sorted(os.environ), len(os.listdir("/proc/self/fd")), sys.dont_write_bytecode)
+print(signal.set_wakeup_fd(-1), [signal.getsignal(n) for n in (signal.SIGTERM, signal.SIGCHLD)])
+print(sys.path[0] == os.getcwd(), sys.argv, __name__, repr(sys.stdin.read()), "牙")
+sys.exit("the end")
+"""
 
 
 def python(code, *arguments, **options):
@@ -28,6 +35,10 @@ def python(code, *arguments, **options):
     done = subprocess.run(command, capture_output=True, text=True, **options)
     assert done.returncode == 0, done.stderr
     return done.stdout.split()
+
+
+def script(code, *arguments, forked):
+    return Job(("python", "script.py", *arguments), {"script.py": code.encode()}, forked=forked)
 
 
 def confined(arguments):
@@ -62,11 +73,18 @@ def attempts(deployment):
         ]
 
 
-async def test_a_job_reaches_nothing_that_it_would_unconfined(runner, attempts, tmp_path):
-    result = await runner.run(Job(("python", "-c", REACH, *attempts)))
+@pytest.mark.parametrize("forked", [False, True])
+async def test_a_job_reaches_nothing_that_it_would_unconfined(runner, attempts, tmp_path, forked):
+    result = await runner.run(script(REACH, *attempts, forked=forked))
     assert (result.status, result.output) == (0, "")
     refused_anyway = set(attempts) - set(python(REACH, *attempts, cwd=tmp_path))
     assert [each for each in refused_anyway if not each.startswith(SOME_MACHINES_LACK)] == []
+
+
+async def test_a_forked_script_has_no_more_than_a_new_python(runner):
+    new, forked = [await runner.run(script(INVENTORY, forked=each)) for each in (False, True)]
+    assert (new.status, new.output.splitlines()[-1]) == (1, "the end")
+    assert forked == new
 
 
 def test_a_worker_reaches_its_ports_and_nothing_else(attempts, jobs):

@@ -106,7 +106,7 @@ async def test_files_are_made_kept_apart_sent_and_cleared(bot):
     results = await turn(
         bot,
         ("write_file", script),
-        shell("bin/hello"),
+        shell("echo 'raise SystemExit' >shutil.py; bin/hello"),  # the clerk must not import it
         send("note.txt"),
         shell("cp note.txt odd.png; ln -s /etc/passwd link; ln -s /etc out; mkfifo pipe; : >none"),
         *map(send, ("link", "out/passwd", "../../../keys/sandbox", "pipe", "none")),

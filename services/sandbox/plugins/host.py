@@ -2,12 +2,11 @@
 
 It is copied into the job, and runs with the standard library and `shared.plugin` alone.
 The answer is a file, so a plugin may print what it likes.
+`inspect` and `traceback` take longer to import than a call takes, so a call does without them.
 """
 
-import inspect
 import json
 import sys
-import traceback
 from datetime import datetime
 from pathlib import Path
 from types import ModuleType, NoneType, UnionType
@@ -54,6 +53,8 @@ def _describe() -> Json:
 
 
 def _parameters(offer: Offer) -> list[Json]:
+    import inspect
+
     function = offer.function
     found = list(inspect.signature(function).parameters.values())
     if inspect.iscoroutinefunction(function):
@@ -68,7 +69,7 @@ def _parameters(offer: Offer) -> list[Json]:
     return [_parameter(each, hints.get(each.name)) for each in found[1:]]
 
 
-def _parameter(parameter: inspect.Parameter, hint: Any) -> Json:
+def _parameter(parameter: Any, hint: Any) -> Json:
     found: Json = {"name": parameter.name, "required": parameter.default is parameter.empty}
     if get_origin(hint) is Annotated:
         hint, found["summary"] = get_args(hint)[:2]
@@ -100,6 +101,8 @@ def _call(kind: str, offer: str, arguments: Json, now: str, zone: str, **given: 
 
 
 def _explain(error: BaseException, file: str) -> str:
+    import traceback
+
     lines = [f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == file]
     words = str(error)
     if isinstance(error, SyntaxError) and error.filename == file:

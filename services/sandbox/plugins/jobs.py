@@ -24,6 +24,7 @@ def job_for(name: str, code: bytes, call: host.Json | None = None) -> Job:
         seconds=SECONDS,
         memory_mb=MEMORY_MB,
         disk_mb=DISK_MB,
+        forked=True,
     )
 
 

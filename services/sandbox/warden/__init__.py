@@ -1,5 +1,5 @@
 """One small process for each job: it makes the folder, starts the job, watches it and tidies up.
 
-It is apart from the service so that it can do all that after the service's death too. Every job
-waits for it to start, so it imports little.
+It is apart from the service so that it can do all that after the service's death too. One always
+waits for the next job, so it imports little.
 """

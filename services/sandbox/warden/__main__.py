@@ -57,14 +57,18 @@ def _run(order: Order, workspace: Workspace | None) -> Report:
 
 
 def main() -> None:
-    order = Order(*marshal.load(sys.stdin.buffer))
+    try:
+        order = Order(*marshal.load(sys.stdin.buffer))
+    except EOFError:  # a spare that was never needed
+        os._exit(0)
     try:
         report = carry_out(order)
     except OSError as error:
         report = Report("not run", output=f"the job could not be set up: {error.strerror or error}")
     try:
-        sys.stdout.buffer.write(marshal.dumps(tuple(report)))
-        sys.stdout.buffer.flush()
+        # `sys.stdout` is unbuffered, for a forked script's sake, and could write only a part.
+        with os.fdopen(sys.stdout.fileno(), "wb") as runner:
+            runner.write(marshal.dumps(tuple(report)))
     finally:
         os._exit(0)  # at once, and quietly if nobody listens any more
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from shared.confinement import kernel
 
 MOST_TASKS = 64  # processes and threads
+STOPS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)  # a warden that gets one ends its job
 _DYING_SECONDS = 0.001
 _MEMORY = (b"RssAnon:", b"RssShmem:", b"VmSwap:", b"VmPTE:")
 

@@ -7,6 +7,7 @@ Change = tuple[str, str, bytes]  # the fields of `FileChange`
 
 class Order(NamedTuple):
     command: tuple[str, ...]
+    forked: bool
     files: dict[str, bytes]
     stdin: bytes
     seconds: float

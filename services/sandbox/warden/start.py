@@ -11,6 +11,7 @@ from typing import NoReturn
 from services.sandbox.warden.family import MOST_TASKS
 from services.sandbox.warden.folder import Folder
 from services.sandbox.warden.order import Order
+from services.sandbox.warden.script import run_script
 from services.sandbox.warden.workspace import Workspace
 from shared.confinement import confine, confine_as, kernel
 
@@ -25,6 +26,8 @@ def start(order: Order, folder: Folder, workspace: Workspace | None, output: int
     if not (pid := os.fork()):
         try:
             _prepare(order, folder, workspace, output)
+            if order.forked:
+                run_script(order.command[1:], _environment(folder, workspace))
             _become(order.command, _environment(folder, workspace))
         except Exception as error:
             os.write(complain, str(error).encode(errors="replace"))
@@ -42,8 +45,6 @@ def _prepare(order: Order, folder: Folder, workspace: Workspace | None, output: 
     os.dup2(os.open(folder.stdin, os.O_RDONLY), 0)
     os.dup2(output, 1)
     os.dup2(output, 2)
-    for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores them
-        signal.signal(number, signal.SIG_DFL)
     os.nice(order.niceness)
     if order.uid is not None:
         os.seteuid(0)
@@ -106,6 +107,8 @@ def _environment(folder: Folder, workspace: Workspace | None) -> dict[str, str]:
 
 
 def _become(command: tuple[str, ...], environment: dict[str, str]) -> NoReturn:
+    for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores them
+        signal.signal(number, signal.SIG_DFL)
     try:
         os.execvpe(command[0], command, environment)
     except (OSError, ValueError) as error:

@@ -14,7 +14,6 @@ from services.sandbox.warden.workspace import Workspace
 
 _LOOK_SECONDS = 0.05
 _KEPT_BYTES = 50_000  # of the output's start, and of its end
-_STOPS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 _DISMISSED = Report("not run", output="the sandbox was stopped")
 
 
@@ -41,7 +40,7 @@ class Watch:
         self._was_over = False
         self._signals, wake = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
         signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
-        for number in (signal.SIGCHLD, *_STOPS):
+        for number in (signal.SIGCHLD, *family.STOPS):
             signal.signal(number, lambda *_: None)
         family.adopt_orphans()
 
@@ -65,7 +64,7 @@ class Watch:
             pause = max(min(next_look, deadline) - now, 0)
             ready, _, _ = select.select([lifeline, self._signals, pipe], [], [], pause)
             signals = os.read(self._signals, 4096) if self._signals in ready else b""
-            if lifeline in ready or any(number in signals for number in _STOPS):
+            if lifeline in ready or any(number in signals for number in family.STOPS):
                 return _DISMISSED
             if pipe in ready:
                 self._output.read(pipe)

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from zipfile import BadZipFile
 
 from services.sandbox.jobs import unzipped
-from services.sandbox.runner import Job
+from services.sandbox.runner import Job, Runner
 from services.sandbox.workspaces import clerk
 from services.sandbox.workspaces.dispatch import FILE_BYTES, Dispatch
 from services.sandbox.workspaces.jobs import (
@@ -44,8 +44,8 @@ _TOOLS: dict[type[ForTicket], str] = {
 _NO_FILE = Told(text="The file has expired or is unusable.", failed=True)
 
 
-def serve_workspaces(runtime: Runtime, obstacle: str | None) -> None:
-    store = Store(runtime, obstacle)
+def serve_workspaces(runtime: Runtime, runner: Runner) -> None:
+    store = Store(runtime, runner)
     calls, commands = Calls(runtime, store), Commands(store, Dispatch(runtime.bus.redis))
     runtime.bus.subscribe(WORKSPACE_CALLS, calls.shell, calls.write, calls.lay_out, calls.stow)
     runtime.bus.subscribe(WORKSPACE_COMMANDS, commands.fetch, commands.show, commands.clear)

@@ -39,11 +39,12 @@ def clerk_job(
     action: Callable[..., str], *arguments: object, files: Mapping[str, bytes] | None = None
 ) -> Job:
     return Job(
-        ("python", "-I", "-S", clerk.__file__),  # it imports nothing from the workspace
+        ("python", clerk.__file__),
         files or {},
         stdin=json.dumps([action.__name__, *arguments]).encode(),
         seconds=_CLERK_SECONDS,
         wants_changes=action is clerk.fetch,
+        forked=True,
     )
 
 

@@ -34,10 +34,12 @@ class Busy(Exception):
 
 
 class Store:
-    def __init__(self, runtime: Runtime, obstacle: str | None) -> None:
+    def __init__(self, runtime: Runtime, runner: Runner) -> None:
         self._contained, home = runtime.settings.contained, runtime.home
         # A runner of their own, so that commands and evolution's gates never wait for each other.
-        self._runner = Runner(runtime.settings, obstacle, long_at_once=_OTHERS_AT_ONCE + 1)
+        self._runner = Runner(
+            runtime.settings, runner.obstacle, runner.wardens, long_at_once=_OTHERS_AT_ONCE + 1
+        )
         self._root = _IN_A_CONTAINER if self._contained else home.sandbox / "workspaces"
         self._records = home.sandbox / "workspace-records"
         self._locks, self._others = KeyedLocks(), asyncio.Semaphore(_OTHERS_AT_ONCE)
