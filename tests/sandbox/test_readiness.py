@@ -43,6 +43,7 @@ async def test_a_warden_waits_for_the_next_job_and_serves_only_that(runner):
             assert int((await runner.run(NAMES_ITS_WARDEN)).output) == spare.pid
             assert not spare.is_running()
         (spare,) = await until(spares)
+        await until(lambda: spare.status() == psutil.STATUS_SLEEPING)
     assert not spare.is_running()
 
 
