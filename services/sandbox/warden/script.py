@@ -51,9 +51,7 @@ def _shed_the_warden() -> None:
 
 def _start_afresh(environment: dict[str, str]) -> None:
     """As a new Python would, with this environment."""
-    wardens_code = os.environ["PYTHONPATH"]
-    jobs_code = filter(None, environment.get("PYTHONPATH", "").split(os.pathsep))
-    sys.path[:] = [*jobs_code, *(entry for entry in sys.path if entry != wardens_code)]
+    sys.path[:0] = filter(None, environment.get("PYTHONPATH", "").split(os.pathsep))
     sys.dont_write_bytecode = True
     os.environ.clear()
     os.environ.update(environment)
