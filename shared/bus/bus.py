@@ -86,7 +86,8 @@ class Bus(Client):
         """On the way out, finishes what it holds. The rest stays pending for the next start."""
         for subscription in self._subscriptions:
             await subscription.start()
-        await self.broker.start()
+        for subscription in self._subscriptions:
+            await subscription.listen()
         sweeper = asyncio.create_task(self._sweep())
         self._listening = True
         try:

@@ -2,6 +2,7 @@
 
 import math
 import time
+from contextlib import suppress
 from typing import Any
 
 from faststream import AckPolicy
@@ -55,6 +56,11 @@ class Subscription:
             if "BUSYGROUP" not in str(error):
                 raise
         await self._reclaim(await self._pending(), own_idle_ms=0)
+
+    async def listen(self) -> None:
+        # FastStream gives Redis 3 s to answer, which a busy disk outlasts. Its reader goes on.
+        with suppress(TimeoutError):
+            await self._reader.start()
 
     async def stop(self) -> None:
         self.consumer.close()

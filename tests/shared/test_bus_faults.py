@@ -1,8 +1,9 @@
 """Faults that show only under load or on a broken network."""
 
 import asyncio
-from contextlib import closing
+from contextlib import asynccontextmanager, closing
 from dataclasses import replace
+from types import SimpleNamespace
 
 from shared.bus import Delivery
 from shared.messages.base import Chat
@@ -35,38 +36,64 @@ async def test_what_a_dead_connection_was_given_is_not_overtaken(deployment):
     assert got == ["first", "second", "third"]
 
 
-async def test_a_read_that_was_only_late_is_not_handled_again(deployment):
-    got, delayed, link_is_back = [], [], asyncio.Event()
+@asynccontextmanager
+async def slow_link(deployment):
+    """Gateway's bus, on a link that holds up the next reply with `link.delays` in it."""
+    link = SimpleNamespace(delays=None, is_back=asyncio.Event())
 
-    async def handle(message: Outgoing, _: Delivery):
-        got.append(message.text)
-
-    async def carry(reader, writer, *, delays):
+    async def carry(reader, writer, *, are_replies):
         with closing(writer):
             while chunk := await reader.read(2**16):
-                if delays and b"delayed" in chunk and not delayed:
-                    delayed.append(chunk)
-                    await link_is_back.wait()
+                if are_replies and link.delays and link.delays in chunk:
+                    link.delays = None
+                    await link.is_back.wait()
                 writer.write(chunk)
 
     async def relay(reader, writer):
         replies, commands = await asyncio.open_connection("127.0.0.1", deployment.redis.port)
         await asyncio.gather(
-            carry(reader, commands, delays=False), carry(replies, writer, delays=True)
+            carry(reader, commands, are_replies=False), carry(replies, writer, are_replies=True)
         )
 
-    with closing(await asyncio.start_server(relay, "127.0.0.1", 0)) as link:
-        port = link.sockets[0].getsockname()[1]
+    with closing(await asyncio.start_server(relay, "127.0.0.1", 0)) as server:
+        port = server.sockets[0].getsockname()[1]
         deployment.environment["METABOT_REDIS_URL"] = f"redis://127.0.0.1:{port}"
-        bus = (await deployment.connect(GATEWAY)).bus
+        yield (await deployment.connect(GATEWAY)).bus, link
+
+
+async def test_a_read_that_was_only_late_is_not_handled_again(deployment):
+    got = []
+
+    async def handle(message: Outgoing, _: Delivery):
+        got.append(message.text)
+
+    async with slow_link(deployment) as (bus, link):
         bus.subscribe(OUTBOX, handle)
+        link.delays = b"delayed"
         async with bus.consuming():
             await bus.publish(OUTBOX, Outgoing(chat=Chat(id=1), text="delayed"))
             await until(lambda: bus.handled)
-            link_is_back.set()
+            link.is_back.set()
             await bus.publish(OUTBOX, Outgoing(chat=Chat(id=1), text="next"))
             await until(lambda: "next" in got)
     assert got == ["delayed", "next"]
+
+
+async def test_a_start_outlasts_a_redis_that_stalls(deployment):
+    got = []
+
+    async def handle(message: Outgoing, _: Delivery):
+        got.append(message.text)
+
+    async with slow_link(deployment) as (bus, link):
+        bus.subscribe(OUTBOX, handle)
+        link.delays = b"PONG"
+        async with bus.consuming():
+            assert link.delays is None
+            link.is_back.set()
+            await bus.publish(OUTBOX, Outgoing(chat=Chat(id=1), text="afterwards"))
+            await until(lambda: got)
+            assert not bus.dead_consumers()
 
 
 async def test_a_dead_workers_turn_goes_ahead_of_the_backlog(deployment):

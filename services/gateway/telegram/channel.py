@@ -9,6 +9,7 @@ from datetime import datetime, timedelta
 from functools import partial
 from typing import TypeVar
 
+import structlog
 from aiogram import Bot
 from aiogram.exceptions import (
     TelegramBadRequest,
@@ -48,6 +49,8 @@ from shared.bus import TryLater
 from shared.clock import Clock
 from shared.messages.base import Button, Chat
 from shared.messages.chat import Outgoing
+
+log = structlog.get_logger()
 
 T = TypeVar("T")
 
@@ -266,6 +269,7 @@ class TelegramChannel:
 
     def _keep_quiet(self, chat: Chat, seconds: float) -> None:
         self._quiet_until[chat.id] = self._clock.now() + timedelta(seconds=seconds)
+        log.warning("keeping_quiet", chat=chat.key, seconds=seconds)
 
 
 def _entities(part: markup.Part) -> list[MessageEntity] | None:
