@@ -157,9 +157,9 @@ async def _kill_and_recover(rig: Harness, questions: list[Question], out: Result
         tally["lost"] += not whole
         tally["lost_but_notified"] += not whole and any(view.message_id for view in since)
         tally["duplicated"] += whole > 1
-        was_in_flight = (
-            abs(question.at + (question.final() or 0) - killed) < latency + _TO_NOTE_A_SEND
-        )
+        # The stand-in may read a send only after the kill, which holds up this process.
+        first_shown = question.at + (question.final() or 0)
+        was_in_flight = killed - latency - _TO_NOTE_A_SEND < first_shown < rig.started + latency
         tally["duplicated_needlessly"] += whole > 1 and not was_in_flight
         tally["left_half_written"] += begun > whole
     out |= tally
