@@ -72,6 +72,7 @@ class StandingWatch:
         self._posted: Posted | None = None
         self._unchanged_for = 0.0  # seconds of looking: our own stall accuses nobody
         self._first_epoch: str | None = None
+        self._changes = 0  # one that is undone between two looks may have been obeyed meanwhile
         self.listeners: list[Callable[[], Awaitable[None]]] = []
 
     @property
@@ -92,8 +93,11 @@ class StandingWatch:
         return bool(self._posted and self._posted.standing.epoch != self._first_epoch)
 
     async def refresh(self) -> Standing:
-        stored = await self._redis.get(STANDING_KEY)
+        return self.take_in(await self._redis.get(STANDING_KEY))
+
+    def take_in(self, stored: bytes | str | None) -> Standing:
         if stored and (posted := Posted.model_validate_json(stored)) != self._posted:
+            self._changes += posted.standing != self.current
             self._posted, self._unchanged_for = posted, 0
             if self._first_epoch is None:
                 self._first_epoch = posted.standing.epoch
@@ -101,13 +105,13 @@ class StandingWatch:
 
     async def follow(self, every: float) -> None:
         """Keep `current` fresh, and call the listeners when it changes."""
-        told = self.current, self.guardian_is_silent
+        told = self._changes, self.guardian_is_silent
         while True:
             await asyncio.sleep(seconds := until_tick(every))
             with suppress(RedisError):
                 await self.refresh()
                 self._unchanged_for += seconds
-                if (now := (self.current, self.guardian_is_silent)) != told:
+                if (now := (self._changes, self.guardian_is_silent)) != told:
                     for listener in self.listeners:
                         await listener()
                     told = now
