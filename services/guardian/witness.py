@@ -3,7 +3,7 @@
 import asyncio
 import fcntl
 import os
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -39,7 +39,9 @@ class Inspector:
 
     def inspect(self, last: Witnessed | None) -> tuple[Witnessed | None, list[Mismatch]] | None:
         """None if a write was cut off by a crash: soulstore gets one chance to settle it."""
-        with locked(self._root, fcntl.LOCK_SH):
+        with ExitStack() as stack:
+            with suppress(FileNotFoundError):  # a soul that is gone is a finding like any other
+                stack.enter_context(locked(self._root, fcntl.LOCK_SH))
             journal = stamp_of(self._root / JOURNAL)
             self._excused = bool(journal and journal[1]) and not self._excused
             if self._excused:

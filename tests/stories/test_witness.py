@@ -59,6 +59,14 @@ async def test_a_soul_put_back_whole_with_its_ledger_is_noticed(bot, tmp_path):
     assert "Soul: intact" in await bot.ask("/status")
 
 
+async def test_a_soul_folder_that_is_gone_is_told(bot):
+    await bot.heartbeats()
+    await bot.deployment.stop("soulstore")
+    shutil.rmtree(bot.soul)
+    bot.clock.advance(300)
+    await bot.hears("the ledger no longer follows on")
+
+
 async def test_a_file_with_a_name_that_is_no_text_is_named_too(bot):
     (bot.soul / os.fsdecode(b"caf\xe9.md")).write_text("planted")
     await bot.heartbeats()
