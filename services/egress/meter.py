@@ -8,6 +8,7 @@ from pydantic_core import from_json
 
 from services.egress.prices import Tokens
 from shared.clock import Clock
+from shared.model.events import events_in
 from shared.tokens import estimate_tokens
 from shared.web import PAGE_TOKENS
 
@@ -39,10 +40,9 @@ class Meter:
             self._note(from_json(body)["usage"], final=True)
 
     def read_events(self, lines: bytes) -> None:
-        for line in lines.splitlines():
-            if line.startswith(b"data:"):
-                with suppress(*_MALFORMED):  # what cannot be read is left to the estimate
-                    self._read_event(from_json(line.removeprefix(b"data:")))
+        for event in events_in(lines):
+            with suppress(*_MALFORMED):  # what cannot be read is left to the estimate
+                self._read_event(from_json(event))
 
     def tokens(self) -> Tokens:
         if self._waived:

@@ -8,6 +8,7 @@ from aiohttp import web
 from services.egress.errors import Failure
 from services.egress.meter import Meter
 from services.egress.upstream import NEVER_CONNECTED, Upstream
+from shared.model.events import whole_lines
 
 _PASSED_BACK = ("content-type", "request-id", "retry-after", "retry-after-ms", "x-should-retry")
 
@@ -55,10 +56,8 @@ class Relay:
             return web.Response(status=answer.status, body=message, headers=headers)
         self._stream = stream = web.StreamResponse(headers=headers)
         await stream.prepare(self._client)
-        unfinished = b""
-        async for chunk in answer.content.iter_any():
-            lines, newline, unfinished = (unfinished + chunk).rpartition(b"\n")
+        async for lines in whole_lines(answer.content.iter_any()):
             meter.read_events(lines)
             self.met_overload |= b"\nevent: error" in b"\n" + lines
-            await stream.write(self._upstream.scrub_events(lines + newline))
+            await stream.write(self._upstream.scrub_events(lines))
         return stream

@@ -1,15 +1,18 @@
 """Streams a call through egress, and tries again when that may help."""
 
+import json
 from collections.abc import Callable
 from typing import Any
 
 import anthropic
 import httpx2
 import structlog
+from pydantic_core import to_json
 
 from shared.links import SOCKET_OPTIONS
 from shared.messages.spend import CALL_HEADER
 from shared.messages.turns import Obstacle
+from shared.model.events import events_in, whole_lines
 from shared.model.failures import NoAnswer, Transient, failure
 from shared.model.reply import Json, Reply
 from shared.runtime import Runtime
@@ -40,6 +43,7 @@ class Model:
             max_retries=0,  # the SDK's retries miss a stream that breaks, and wait without limit
             timeout=httpx2.Timeout(SILENCE_SECONDS, connect=5),
             http_client=anthropic.DefaultAsyncHttpxClient(trust_env=False, transport=transport),
+            open_telemetry=False,
         )
 
     async def aclose(self) -> None:
@@ -75,12 +79,7 @@ class Model:
         reply = Reply()
         try:
             async with await self._open(ticket, tier, request, kind) as stream:
-                async for event in stream.raw_events(stream.response):
-                    if event.event == "error":
-                        break
-                    if event.data and not reply.stop_reason:
-                        reply.take(event.json())
-                        on_text(reply)
+                await _read(stream.response, reply, on_text)
         except anthropic.APIStatusError as error:
             log.warning("model_refused", status=error.status_code, type=error.type)
             retry_after = error.response.headers.get("retry-after", "")
@@ -98,10 +97,24 @@ class Model:
         # Small talk should not wait for thought, but only Haiku lets it be turned off.
         quick: Json = {"thinking": {"type": "disabled"}} if "haiku" in model else {}
         options: Json = {"max_tokens": _MAX_TOKENS[tier]} | (quick if tier is Tier.LIGHT else {})
-        stream: anthropic.AsyncStream[Any] = await self._sdk.messages.create(
-            model=model,
+        return await self._sdk.post(  # `messages.create` would copy the whole thread, in Python
+            "/v1/messages",
+            content=to_json({"model": model, "stream": True} | options | request),
+            options={"headers": {"Authorization": f"Bearer {ticket.id}", CALL_HEADER: kind}},
+            cast_to=object,
             stream=True,
-            extra_headers={"Authorization": f"Bearer {ticket.id}", CALL_HEADER: kind},
-            **options | request,
+            stream_cls=anthropic.AsyncStream[Any],
         )
-        return stream
+
+
+async def _read(response: httpx2.Response, reply: Reply, on_text: Callable[[Reply], None]) -> None:
+    """`on_text` sees each block begin, and its words in the batches that they arrive in."""
+    async for lines in whole_lines(response.aiter_bytes()):
+        for event in (json.loads(each.decode()) for each in events_in(lines)):
+            if event["type"] == "error":
+                return
+            if not reply.stop_reason:
+                reply.take(event)
+            if event["type"] == "content_block_start":
+                on_text(reply)
+        on_text(reply)

@@ -4,7 +4,7 @@ import hashlib
 from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import lru_cache
 from typing import Any
 
 import structlog
@@ -53,14 +53,16 @@ class Tool:
     hearsay: Hearsay | None = None  # its results hold words that are not the person's
     schema: Json | None = None  # for the model, in place of that of `arguments`
 
-    @cached_property
+    @property
     def definition(self) -> Json:
-        schema = self.schema or _lean(self.arguments.model_json_schema())
+        schema = self.schema or _lean_schema(self.arguments)
         return {"name": self.name, "description": self.description, "input_schema": schema}
 
 
-def _lean(schema: Json) -> Json:
+@lru_cache  # some tools are made anew for each turn, and a schema takes a millisecond
+def _lean_schema(arguments: type[BaseModel]) -> Json:
     """Every prompt pays for a definition, and these parts tell the model nothing."""
+    schema = arguments.model_json_schema()
     for part in (schema, *schema["properties"].values()):
         part.update(part.pop("anyOf", [{}])[0])
         part.pop("title", None)
