@@ -88,12 +88,17 @@ class Home:
         return self.keys / service
 
     def health(self, instance: str) -> Path:
-        """Rewritten every few seconds: `ok`, or one problem a line."""
+        """Renewed every few seconds: `ok`, or one problem a line."""
         return self.run / f"{instance}.health"
 
     def write_health(self, instance: str, report: bytes) -> None:
+        path = self.health(instance)
+        with suppress(OSError):
+            if path.read_bytes() == report:  # replacing a file can hold up the loop for the disk
+                path.touch()
+                return
         with suppress(OSError):  # on a full disk the file goes stale, which reads as unhealthy
             self.run.mkdir(parents=True, exist_ok=True)
-            draft = self.health(instance).with_suffix(".draft")
+            draft = path.with_suffix(".draft")
             draft.write_bytes(report)
-            draft.replace(self.health(instance))
+            draft.replace(path)
