@@ -1,6 +1,7 @@
 """Settings made in chat. Soulstore keeps them in the soul and shows them in Redis."""
 
 from datetime import date, datetime
+from functools import lru_cache
 from zoneinfo import ZoneInfo
 
 from pydantic import Field
@@ -52,7 +53,11 @@ class Profile(Value):
 
 async def read_profile(redis: Redis) -> Profile | None:
     """None until soulstore has started once on this Redis."""
-    stored = await redis.get(PROFILE_KEY)
+    return parse_profile(await redis.get(PROFILE_KEY))
+
+
+@lru_cache(maxsize=1)  # every message reads it, and it seldom changes
+def parse_profile(stored: bytes | str | None) -> Profile | None:
     return Profile.model_validate_json(stored) if stored else None
 
 

@@ -13,6 +13,7 @@ from datetime import datetime
 from typing import Any
 
 import structlog
+from redis.asyncio.client import Pipeline
 
 from shared.bus import Bus, Patience
 from shared.clock import Clock
@@ -20,10 +21,10 @@ from shared.gauges import Gauges
 from shared.home import Home
 from shared.logs import configure_logs
 from shared.messages.base import Person
-from shared.profile import Profile, read_profile
+from shared.profile import PROFILE_KEY, Profile, parse_profile, read_profile
 from shared.pulse import Pulser
 from shared.settings import BadSetting, Settings
-from shared.standing import StandingWatch
+from shared.standing import STANDING_KEY, StandingWatch
 from shared.streams import Service
 from shared.tasks import side_task, until_tick
 from shared.tickets import Tickets
@@ -66,6 +67,18 @@ class Runtime:
     async def profile(self) -> Profile:
         """The defaults, until soulstore has shown the real one."""
         return await read_profile(self.bus.redis) or Profile()
+
+    async def catch_up(
+        self, also: Callable[[Pipeline], object] = lambda _: None
+    ) -> tuple[Profile | None, list[Any]]:
+        """Refresh the standing, and read the profile and what `also` asks, in one round trip."""
+        reads = self.bus.redis.pipeline(transaction=False)
+        reads.get(STANDING_KEY)
+        reads.get(PROFILE_KEY)
+        also(reads)
+        standing, profile, *others = await reads.execute()
+        self.standing.take_in(standing)
+        return parse_profile(profile), others
 
     async def local_time(self, person: Person | None = None) -> datetime:
         """In that person's zone, or the owner's."""

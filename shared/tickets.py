@@ -77,7 +77,9 @@ class Tickets:
 
     async def get(self, ticket_id: str) -> Ticket | None:
         """The ticket, while it is open, before its deadline and not suspended."""
-        stored = await self._redis.get(ticket_key(ticket_id))
+        return await self.if_open(await self._redis.get(ticket_key(ticket_id)))
+
+    async def if_open(self, stored: bytes | str | None) -> Ticket | None:
         ticket = Ticket.model_validate_json(stored) if stored else None
         if (
             ticket

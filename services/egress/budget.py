@@ -12,7 +12,7 @@ from services.egress.shares import Share, size_of
 from shared.bus import Delivery
 from shared.messages.base import Notice
 from shared.messages.spend import RaiseCap, ReportSpend, ResetCap, SpendLine, SpendReport
-from shared.profile import read_profile
+from shared.profile import Profile, read_profile
 from shared.runtime import Runtime
 from shared.streams import SPEND_NOTICES
 
@@ -25,7 +25,10 @@ class Budget:
         self._unchecked = asyncio.Event()
 
     async def refresh(self) -> None:
-        if profile := await read_profile(self._runtime.bus.redis):
+        self.follow(await read_profile(self._runtime.bus.redis))
+
+    def follow(self, profile: Profile | None) -> None:
+        if profile:
             self._books.remember(profile)
 
     def today(self) -> date:

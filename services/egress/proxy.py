@@ -24,7 +24,7 @@ from shared.messages.spend import CALL_HEADER, Refusal
 from shared.runtime import Runtime
 from shared.streams import EGRESS, PULSES
 from shared.tasks import cancel_and_wait
-from shared.tickets import Ticket, TicketClosed
+from shared.tickets import Ticket, TicketClosed, ticket_key
 from shared.web import web_tools
 
 log = structlog.get_logger()
@@ -100,14 +100,18 @@ class Proxy:
     async def _ticket(self, client: web.Request) -> Ticket:
         given = re.fullmatch(r"Bearer ([!-~]+)", client.headers.get("authorization", ""))
         try:
-            if given and (ticket := await self._runtime.tickets.get(given[1])):
-                if (await self._runtime.standing.refresh()).is_halted:
+            if given and (ticket := await self._open_ticket(given[1])):
+                if self._runtime.standing.current.is_halted:
                     raise Refused(Refusal.HALTED, "guardian has halted the bot")
-                await self._budget.refresh()
                 return ticket
         except RedisError:
             raise Failure(503, "egress cannot check the ticket: Redis does not answer") from None
         raise Refused(Refusal.NO_TICKET, "the API key is not an open ticket")
+
+    async def _open_ticket(self, ticket_id: str) -> Ticket | None:
+        profile, [stored] = await self._runtime.catch_up(lambda r: r.get(ticket_key(ticket_id)))
+        self._budget.follow(profile)
+        return await self._runtime.tickets.if_open(stored)
 
     async def _call(
         self, claim: Claim, request: Request, headers: dict[str, str], relay: Relay, facts: Facts

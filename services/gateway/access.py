@@ -23,35 +23,38 @@ class Access:
         self.last_known_owner = self._settings.owner_id
         self._greeted: deque[tuple[int, datetime]] = deque(maxlen=_STRANGERS_AN_HOUR)
 
-    async def profile(self) -> Profile:
-        if profile := await read_profile(self._bus.redis):
+    async def profile(self, known: Profile | None = None) -> Profile:
+        """`known`, here and below, is one that the caller has just read."""
+        if profile := known or await read_profile(self._bus.redis):
             return profile
         raise TryLater  # until soulstore has said who is let in, nobody is judged
 
-    async def owner(self) -> int | None:
-        self.last_known_owner = self._settings.owner_id or (await self.profile()).owner_id
+    async def owner(self, known: Profile | None = None) -> int | None:
+        self.last_known_owner = self._settings.owner_id or (await self.profile(known)).owner_id
         return self.last_known_owner
 
     async def owners_chat(self) -> Chat:
         owner = await self.owner()
         return Chat(id=owner) if owner and self._settings.telegram_bot_token else TERMINAL
 
-    async def person(self, user: int | None, name: str = "") -> Person | None:
+    async def person(
+        self, user: int | None, name: str = "", known: Profile | None = None
+    ) -> Person | None:
         """None for a stranger."""
-        if user is None or user == await self.owner():
+        if user is None or user == await self.owner(known):
             return Person(id=OWNER, name=name)
-        is_guest = user in (await self.profile()).guests(self._settings)
+        is_guest = user in (await self.profile(known)).guests(self._settings)
         return Person(id=str(user), name=name) if is_guest else None
 
-    async def member(self, user: int, name: str) -> Person | None:
+    async def member(self, user: int, name: str, known: Profile | None = None) -> Person | None:
         """Anyone in a group is a guest there, the owner too. None for one who is shut out."""
-        is_host = user == await self.owner()
-        if not is_host and (await self.profile()).has_denied(user):
+        is_host = user == await self.owner(known)
+        if not is_host and (await self.profile(known)).has_denied(user):
             return None
         return Person(id=str(user), name=name, is_host=is_host)
 
-    async def serves(self, group: int) -> bool:
-        return group in (await self.profile()).groups
+    async def serves(self, group: int, known: Profile | None = None) -> bool:
+        return group in (await self.profile(known)).groups
 
     async def is_welcome(self, person: Person, chat: Chat) -> bool:
         """Whether someone who was let in earlier still is."""

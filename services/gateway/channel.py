@@ -18,7 +18,7 @@ class Channel(Protocol):
     seconds_between_drafts: float
 
     async def prepare(self, message: Outgoing) -> Sequence[Send]:
-        """One send for each part. A send may raise `Undeliverable` or `TryLater`."""
+        """Waits until the chat is free. Each part's send may raise `Undeliverable`, `TryLater`."""
 
     async def send_file(self, chat: Chat, name: str, content: bytes) -> None:
         """Raises as a send does."""

@@ -38,7 +38,7 @@ class Outbox:
     async def on_outgoing(self, message: Outgoing, delivery: Delivery) -> None:
         if not message.not_after:
             await self._send(message, delivery)
-        elif self._clock.now() < message.not_after:  # a flood wait may yet outlast it
+        elif not self._is_stale(message):  # a flood wait may yet outlast it
             async with (
                 side_task(self._send(message, delivery)) as sending,
                 side_task(self._clock.sleep_until(message.not_after)) as expiry,
@@ -46,6 +46,9 @@ class Outbox:
                 await asyncio.wait([sending, expiry], return_when=asyncio.FIRST_COMPLETED)
                 if sending.done():
                     sending.result()
+
+    def _is_stale(self, message: Outgoing) -> bool:
+        return bool(message.not_after and self._clock.now() >= message.not_after)
 
     async def _send(self, message: Outgoing, delivery: Delivery) -> None:
         shown = message
@@ -91,13 +94,14 @@ class Outbox:
 
     async def _deliver(self, message: Outgoing, delivery: Delivery) -> str | None:
         """Returns why it could not be done. A retry or a restart skips the parts already sent."""
-        stored = int(await self._redis.hget(_PARTS_SENT, delivery.id) or 0)
-        sent = self._parts_sent.get(delivery.id, stored)
         try:
             channel = self._channels.of(message.chat)
             sends = [*await channel.prepare(message)]
+            if self._is_stale(message):  # the host slept through a flood wait and the expiry
+                raise TryLater
             if message.attachment:
                 sends.append(partial(self._send_file, channel, message.chat, message.attachment))
+            sent = await self._sent_already(delivery, of=len(sends))
             for number, send in enumerate(sends[sent:], sent + 1):
                 self._receipts.setdefault(delivery.id, []).append(await send())
                 self._parts_sent[delivery.id] = number
@@ -113,6 +117,11 @@ class Outbox:
             return type(error).__name__
         log.info("delivered", chat=message.chat.key, parts=len(sends))
         return None
+
+    async def _sent_already(self, delivery: Delivery, of: int) -> int:
+        if delivery.id in self._parts_sent or of == 1:  # Redis never hears of a last part
+            return self._parts_sent.get(delivery.id, 0)
+        return int(await self._redis.hget(_PARTS_SENT, delivery.id) or 0)
 
     async def _send_file(self, channel: Channel, chat: Chat, attachment: Attachment) -> None:
         content = await get_file(self._redis, attachment)

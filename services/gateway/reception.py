@@ -25,6 +25,7 @@ from services.gateway.halts import why_halted
 from shared.bus import Delivery, NoReply
 from shared.messages.base import Chat, Person
 from shared.messages.chat import Outgoing
+from shared.profile import Profile
 from shared.streams import OUTBOX
 
 log = structlog.get_logger()
@@ -55,14 +56,14 @@ class Reception:
             return None
         if isinstance(event, Wrote):
             self.on_wrote(sender, event)
-        person = await self._admit(sender, event)
+        runtime = self._desk.runtime
+        profile, _ = await runtime.catch_up()
+        person = await self._admit(sender, event, profile)
         if person is None:
             if isinstance(event, Wrote) and sender.user and sender.chat.is_private:
                 await _say(delivery, sender.chat, await self._meet(sender.user, event.said.text))
             return _OWNERS_ALONE
-        runtime = self._desk.runtime
-        standing = await runtime.standing.refresh()
-        runtime.pulser.heard_a_person(while_asleep=standing.state.is_asleep)
+        runtime.pulser.heard_a_person(while_asleep=runtime.standing.current.state.is_asleep)
         return await self._attend(person, sender, event, delivery)
 
     async def _attend(
@@ -90,12 +91,12 @@ class Reception:
                 self._albums_declined.extend([album] if album else [])
         return None
 
-    async def _admit(self, sender: Sender, event: Event) -> Person | None:
+    async def _admit(self, sender: Sender, event: Event, profile: Profile | None) -> Person | None:
         access = self._desk.access
         if sender.chat.is_private:
-            return await access.person(sender.user, sender.name)
-        member = await access.member(sender.user, sender.name) if sender.user else None
-        if await access.serves(sender.chat.id):
+            return await access.person(sender.user, sender.name, profile)
+        member = await access.member(sender.user, sender.name, profile) if sender.user else None
+        if await access.serves(sender.chat.id, profile):
             return member
         typed = COMMAND.fullmatch(event.said.words) if isinstance(event, Wrote) else None
         allows = member and member.is_host and typed and typed["name"].lower() == ALLOW

@@ -78,6 +78,11 @@ class Bot:
     async def model_is_writing(self, calls=1):
         await until(lambda: sum(request.held for request in self.claude.answers) >= calls)
 
+    async def sits_out_the_flood(self, chat=OWNER):
+        """A 429 that is still on its way when the clock jumps would count from after the jump."""
+        end = self.telegram.flooded_until[str(chat)]
+        await until(lambda: self.clock.wakes_someone_at(end), what="gateway to wait")
+
     async def idle(self):
         """Wait until Telegram has nothing unconfirmed and no stream holds anything."""
 

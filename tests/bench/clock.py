@@ -12,7 +12,7 @@ class MovableClock(Clock):
     def __init__(self, start: datetime | None = None) -> None:
         self._offset = start - datetime.now(UTC) if start else timedelta()
         self._skipped = 0.0  # forward jumps only: setting the clock back lengthens no sleep
-        self._sleepers: list[asyncio.Event] = []
+        self._sleepers: dict[asyncio.Event, float] = {}
 
     def now(self) -> datetime:
         return datetime.now(UTC) + self._offset
@@ -28,7 +28,7 @@ class MovableClock(Clock):
 
     async def sleep(self, seconds: float) -> None:
         due, jumped = self._elapsed() + seconds, asyncio.Event()
-        self._sleepers.append(jumped)
+        self._sleepers[jumped] = due
         try:
             await asyncio.sleep(0)
             while (left := due - self._elapsed()) > 0:
@@ -37,7 +37,12 @@ class MovableClock(Clock):
                     async with asyncio.timeout(left):
                         await jumped.wait()
         finally:
-            self._sleepers.remove(jumped)
+            del self._sleepers[jumped]
+
+    def wakes_someone_at(self, moment: datetime) -> bool:
+        """To the minute."""
+        due = self._elapsed() + (moment - self.now()).total_seconds()
+        return any(abs(each - due) < 60 for each in self._sleepers.values())
 
     def _elapsed(self) -> float:
         return time.monotonic() + self._skipped

@@ -50,7 +50,7 @@ class Transport(BotMethods):
         self._allowed: list[str] = []
         self._poll = asyncio.Event()
         self._failures: dict[str, _Failure] = {}
-        self._flooded_until: dict[str, datetime] = {}
+        self.flooded_until: dict[str, datetime] = {}
         self._blocked: set[str] = set()
         self._methods |= {"getWebhookInfo": self._webhook_info, "deleteWebhook": self._drop_webhook}
         self._methods = {name.lower(): method for name, method in self._methods.items()}
@@ -92,7 +92,7 @@ class Transport(BotMethods):
 
     def flood(self, chat: int, seconds: float) -> None:
         """Answer sends and edits in one chat with 429 until the clock has moved that far."""
-        self._flooded_until[str(chat)] = self._now() + timedelta(seconds=seconds)
+        self.flooded_until[str(chat)] = self._now() + timedelta(seconds=seconds)
 
     def block(self, user: int) -> None:
         self._blocked.add(str(user))
@@ -100,7 +100,7 @@ class Transport(BotMethods):
     def heal(self) -> None:
         """End every injected fault."""
         self._failures.clear()
-        self._flooded_until.clear()
+        self.flooded_until.clear()
         self._blocked.clear()
         self.hang_polls = False
 
@@ -157,7 +157,7 @@ class Transport(BotMethods):
         if chat in self._blocked:
             raise InjectedFault(403, "Forbidden: bot was blocked by the user")
         now = self._now()
-        if (wait := math.ceil((self._flooded_until.get(chat, now) - now).total_seconds())) > 0:
+        if (wait := math.ceil((self.flooded_until.get(chat, now) - now).total_seconds())) > 0:
             raise InjectedFault(429, f"Too Many Requests: retry after {wait}", retry_after=wait)
 
     async def _get_updates(self, p: Json) -> list[Json]:

@@ -257,7 +257,8 @@ async def test_it_writes_first_only_with_something_to_say(mind, held):
 
     bot.telegram.flood(OWNER, 5 * 3600)  # it would arrive in quiet hours
     bot.clock.advance(600)
-    await until(lambda: any("Shall I" in str(call.params) for call in bot.telegram.calls))
+    await bot.sits_out_the_flood()
+    assert any("Shall I" in str(call.params) for call in bot.telegram.calls)
     await mind.at(0, 23, 30)
     assert not written()
 

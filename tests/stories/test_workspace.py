@@ -214,6 +214,7 @@ async def test_the_limits_and_the_ticket_hold(bot, monkeypatch):
     assert await owner.shell("echo x >b") == ""
     assert await owner.send("a") == "Sent."
     assert "still on their way" in await owner.send("b")
+    await bot.sits_out_the_flood()
     bot.clock.advance(601)
     await until(lambda: not bot.deployment.admin.keys("file:sandbox:*"))
     assert await owner.send("b") == "Sent."

@@ -1,5 +1,7 @@
 """Asks soulstore for a turn's context, and does without when it is down."""
 
+import asyncio
+
 import structlog
 
 from services.cognition.core.weaver import Weaver
@@ -22,6 +24,12 @@ class Memory:
         self._patience: float | None = None
 
     async def weaver_for(self, ticket: Ticket, text: str) -> Weaver:
+        (context, remembers), now = await asyncio.gather(
+            self._context(ticket, text), self._runtime.local_time(ticket.person)
+        )
+        return Weaver(context, ticket.person, now, remembers, in_group=not ticket.chat.is_private)
+
+    async def _context(self, ticket: Ticket, text: str) -> tuple[Context, bool]:
         bus, remembers = self._runtime.bus, True
         question = GetContext(ticket=ticket.id, text=text)
         try:
@@ -32,5 +40,4 @@ class Memory:
             context, remembers = Context(character=character), False
         self._patience = None if remembers else _SECONDS_WHILE_DOWN
         self._last_seen = context.character
-        now, in_group = await self._runtime.local_time(ticket.person), not ticket.chat.is_private
-        return Weaver(context, ticket.person, now, remembers, in_group=in_group)
+        return context, remembers

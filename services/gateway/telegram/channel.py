@@ -78,6 +78,7 @@ class TelegramChannel:
         self._paces: defaultdict[int, Pace] = defaultdict(Pace)
 
     async def prepare(self, message: Outgoing) -> Sequence[Send]:
+        await self._sit_out_a_flood(message.chat)
         render = markup.render if message.markdown else markup.plain
         long = len(message.text) > _RENDERED_IN_A_THREAD
         parts = await asyncio.to_thread(render, message.text) if long else render(message.text)
@@ -242,8 +243,7 @@ class TelegramChannel:
     async def _deliver(
         self, chat: Chat, method: TelegramMethod[T], seconds: int | None = None
     ) -> T:
-        if quiet_until := self._quiet_until.get(chat.id):
-            await self._clock.sleep_until(quiet_until)
+        await self._sit_out_a_flood(chat)
         if not chat.is_private:
             self._paces[chat.id].count(self._clock.now())
         return await self._call(chat, method, seconds)
@@ -266,6 +266,10 @@ class TelegramChannel:
             raise Undeliverable(error.message) from None
         except CALL_FAILED:
             raise TryLater from None
+
+    async def _sit_out_a_flood(self, chat: Chat) -> None:
+        if quiet_until := self._quiet_until.get(chat.id):
+            await self._clock.sleep_until(quiet_until)
 
     def _keep_quiet(self, chat: Chat, seconds: float) -> None:
         self._quiet_until[chat.id] = self._clock.now() + timedelta(seconds=seconds)

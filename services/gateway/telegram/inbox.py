@@ -40,7 +40,7 @@ class Inbox:
             refusal = await self._reception.receive(*happened, delivery)
             if update.callback_query:
                 await self._channel.acknowledge(update.callback_query, refusal)
-            if await self._access.owner() == stored.chat.id:
+            if self._access.last_known_owner == stored.chat.id:
                 self._menu.show_to(stored.chat.id)
 
     def apologise(self, stored: TelegramUpdate, transaction: Transaction) -> None:

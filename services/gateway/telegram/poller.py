@@ -34,6 +34,7 @@ ABANDON_AFTER = POLL_SECONDS + 15
 DEAF_AFTER = timedelta(seconds=100)
 LONGEST_PAUSE = 30
 REMEMBERED = 300  # Telegram repeats only what it has not seen confirmed: 100 updates at most
+_HEAD_START = 0.005  # seconds in which what was just stored has the process to itself
 
 _BAD_TOKEN = "Telegram refuses TELEGRAM_BOT_TOKEN; get a new one from @BotFather and restart"
 _CONFLICT = (
@@ -48,6 +49,7 @@ class Poller:
         self._seen_key = f"gateway:seen:{bot.id}"
         self._sieve, self._rations = Sieve(runtime, bot), Rations(runtime, access)
         self._verdicts: dict[int, Verdict] = {}  # until stored, so that no update counts twice
+        self._seen: list[int] | None = None  # as in Redis, unless a write may have been cut off
         self._offset: int | None = None
         self._heard = self._clock.now()
         self._fix: str | None = None
@@ -71,6 +73,7 @@ class Poller:
             if self._failures:
                 log.info("polling_again")
             self._heard, self._fix, self._failures = self._clock.now(), None, 0
+            await asyncio.sleep(_HEAD_START)
 
     async def _poll(self) -> list[dict[str, Any]]:
         method = GetRawUpdates(offset=self._offset, timeout=POLL_SECONDS, allowed_updates=KINDS)
@@ -84,11 +87,14 @@ class Poller:
             return poll.result()
 
     async def _store(self, updates: list[dict[str, Any]]) -> None:
-        seen = json.loads(await self._bus.redis.get(self._seen_key) or "[]") if updates else []
+        if updates and self._seen is None:
+            self._seen = json.loads(await self._bus.redis.get(self._seen_key) or "[]")
+        seen = self._seen or []
         fresh = {u["update_id"]: u for u in updates if u["update_id"] not in seen}
         taken, to_tell = await self._sort(fresh)
         if not taken and not to_tell:
             return
+        self._seen, seen = None, [*seen, *fresh][-REMEMBERED:]
         async with self._bus.transaction() as transaction:
             for index, (chat, update) in enumerate(taken):
                 more = any(chat == later for later, _ in taken[index + 1 :])
@@ -96,7 +102,8 @@ class Poller:
                 transaction.publish(UPDATES, stored)
             for chat in to_tell:
                 transaction.publish(OUTBOX, Outgoing(chat=chat, text=TOO_FAST))
-            transaction.redis.set(self._seen_key, json.dumps([*seen, *fresh][-REMEMBERED:]))
+            transaction.redis.set(self._seen_key, json.dumps(seen))
+        self._seen = seen
 
     async def _sort(self, updates: dict[int, Json]) -> tuple[list[tuple[Chat, Json]], list[Chat]]:
         """Those to store, and the chats that have to hear that they send too much."""

@@ -49,7 +49,6 @@ class Answers:
     async def on_unanswered(self, report: Unanswered, delivery: Delivery) -> None:
         obstacle = report.obstacle
         buttons = await raise_button(self._runtime.bus) if obstacle is Obstacle.BUDGET else ()
-        await self._runtime.standing.refresh()
         async with self._turn(report, delivery) as turn:
             if not turn:
                 return
@@ -88,7 +87,8 @@ class Answers:
     async def _turn(
         self, outcome: Answer | Unanswered, delivery: Delivery
     ) -> AsyncIterator[tuple[Step, Running] | None]:
-        ticket = await self._runtime.tickets.get(outcome.ticket)
+        known = self._conversations.ticket_in_work(outcome.ticket)
+        ticket = known or await self._runtime.tickets.get(outcome.ticket)
         if ticket is None or ticket.background:  # a suspended errand's ticket reads as closed
             await self._errands.end(outcome)
             yield None

@@ -4,6 +4,9 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from datetime import datetime, timedelta
+from functools import partial
+
+from redis.asyncio.client import Pipeline
 
 from services.gateway.halts import why_halted
 from services.gateway.turns.conversation import Conversation
@@ -14,10 +17,11 @@ from shared.bus import REDIS_AWAY, Delivery
 from shared.messages.base import Chat
 from shared.messages.soul import StartThread
 from shared.messages.turns import Obstacle
+from shared.profile import Profile
 from shared.runtime import Runtime
 from shared.streams import OUTBOX
 from shared.tasks import KeyedLocks, cancel_and_wait
-from shared.tickets import new_id
+from shared.tickets import Ticket, new_id
 
 _KEY = "gateway:conversations"
 TOPICS_AT_ONCE = 4  # of a guest's chat or a group, so that it cannot take up every worker
@@ -26,16 +30,16 @@ TOPICS_AT_ONCE = 4  # of a guest's chat or a group, so that it cannot take up ev
 class Conversations:
     def __init__(self, runtime: Runtime, drafts: Drafts) -> None:
         self._bus, self._clock, self._settings = runtime.bus, runtime.clock, runtime.settings
-        self._drafts, self._standing, self._profile = drafts, runtime.standing, runtime.profile
+        self._drafts, self._standing, self._catch_up = drafts, runtime.standing, runtime.catch_up
         self._locks = KeyedLocks()
         self._alarms: dict[str, asyncio.Task[None]] = {}
         self._unfinished: set[Chat] = set()
+        self._answering: dict[Chat, Ticket] = {}
         self._in_line: dict[Chat, None] = {}  # topics that wait for a place, the longest first
         self._draining = False
 
     async def get(self, chat: Chat) -> Conversation:
-        stored = await self._bus.redis.hget(_KEY, chat.key)
-        return Conversation.model_validate_json(stored) if stored else Conversation(chat=chat)
+        return _parse(chat, await self._bus.redis.hget(_KEY, chat.key))
 
     async def known(self) -> list[Conversation]:
         stored = await self._bus.redis.hgetall(_KEY)
@@ -44,21 +48,25 @@ class Conversations:
     async def busy(self) -> list[Conversation]:
         return [each for each in await self.known() if each.running or each.waiting]
 
+    def ticket_in_work(self, ticket_id: str) -> Ticket | None:
+        """Without asking Redis, so it may have closed since the last step."""
+        return next((each for each in self._answering.values() if each.id == ticket_id), None)
+
     @asynccontextmanager
     async def step(self, chat: Chat, delivery: Delivery | None = None) -> AsyncIterator[Step]:
         """Whatever the step leaves due happens with it, and `delivery` is acknowledged by it."""
         async with self._locks.hold(chat.key):
             try:
-                conversation = await self.get(chat)
-                delivering = conversation.running and conversation.running.ended
-                if delivering and not await self._bus.redis.xlen(OUTBOX.name):
+                profile, (stored, outgoing) = await self._catch_up(partial(_ask_about, chat))
+                conversation = _parse(chat, stored)
+                if conversation.running and conversation.running.ended and not outgoing:
                     conversation.running = None  # its last word was set aside
                 async with (delivery or self._bus).transaction() as transaction:
                     step = Step(
                         conversation, transaction, self._clock.now(), self._standing.current
                     )
                     yield step
-                    await self._advance(step)
+                    self._advance(step, profile or Profile())
                     if conversation.person or conversation.last_record:  # not a stranger's
                         transaction.redis.hset(_KEY, chat.key, conversation.model_dump_json())
             except REDIS_AWAY:
@@ -66,6 +74,9 @@ class Conversations:
                 self._set_alarm(chat, soon)  # the step may have happened after all
                 raise
             self._drafts.follow(chat, conversation.answering)
+            self._answering.pop(chat, None)
+            if conversation.answering:
+                self._answering[chat] = conversation.answering.ticket
             is_held = not conversation.running and (chat in self._in_line or not self._opens_turns)
             self._set_alarm(chat, None if is_held else conversation.wakes_at)
             (self._unfinished.add if conversation.running else self._unfinished.discard)(chat)
@@ -103,7 +114,7 @@ class Conversations:
     def _opens_turns(self) -> bool:
         return self._standing.current.takes_turns and not self._draining
 
-    async def _advance(self, step: Step) -> None:
+    def _advance(self, step: Step, profile: Profile) -> None:
         conversation, person = step.conversation, step.conversation.next_speaker
         if (running := conversation.answering) and step.now >= running.ticket.deadline:
             text = explain(Obstacle.DEADLINE, running.ticket.person, self._settings)
@@ -126,7 +137,6 @@ class Conversations:
         self._in_line.pop(chat, None)
         if person and is_due:
             self._unfinished.add(chat)  # before anything is awaited, or two would take one place
-            profile = await self._profile()
             step.open_turn(person, profile.pins.get(person.id))
 
     def _is_crowded(self, chat: Chat) -> bool:
@@ -145,3 +155,12 @@ class Conversations:
         with suppress(*REDIS_AWAY):
             async with self.step(chat):
                 pass
+
+
+def _ask_about(chat: Chat, reads: Pipeline) -> None:
+    reads.hget(_KEY, chat.key)
+    reads.xlen(OUTBOX.name)
+
+
+def _parse(chat: Chat, stored: bytes | str | None) -> Conversation:
+    return Conversation.model_validate_json(stored) if stored else Conversation(chat=chat)
