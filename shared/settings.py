@@ -127,7 +127,7 @@ class Settings(BaseModel, frozen=True, alias_generator=_variable, validate_by_na
     )
 
     # How the services find each other. Compose and `metabot up` set these.
-    redis_url: str = "redis://redis:6379"
+    redis_url: Annotated[str, Field(pattern="^redis://")] = "redis://redis:6379"
     egress_url: Address = "http://egress:8080"
     egress_host: str = "127.0.0.1"  # the address that egress listens on, at `egress_url`'s port
     metrics_host: str = "127.0.0.1"

@@ -13,6 +13,7 @@ from redis.exceptions import RedisError
 
 from shared.bus.client import Client
 from shared.bus.consumer import REDIS_AWAY, Consumer, Farewell, Handler
+from shared.bus.link import Link
 from shared.bus.patience import Patience
 from shared.bus.subscription import Subscription
 from shared.links import TCP_OPTIONS
@@ -42,9 +43,8 @@ class Bus(Client):
         cls, service: Service, url: str, password: str, instance: str, patience: Patience
     ) -> AsyncIterator["Bus"]:
         """Waits for Redis for as long as it takes."""
-        scheme, _, address = url.partition("://")
         broker = RedisBroker(
-            f"{scheme}://{service}:{password}@{address}",
+            url.replace("://", f"://{service}:{password}@", 1),
             # A timeout costs a task for each command. Keep-alive finds a dead link instead,
             # and a Redis that hangs shows as dead consumers.
             socket_timeout=None,
@@ -52,6 +52,7 @@ class Bus(Client):
             socket_keepalive_options=TCP_OPTIONS,
             socket_connect_timeout=_CONNECT_SECONDS,
             max_connections=_CONNECTIONS,
+            connection_class=Link,
             apply_types=False,
             logger=logging.getLogger("bus"),  # its own logger prints in another format
             log_level=logging.DEBUG,

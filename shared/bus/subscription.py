@@ -1,6 +1,6 @@
 """Feeds a consumer: new entries through FastStream, abandoned ones by claiming them."""
 
-import math
+import asyncio
 import time
 from contextlib import suppress
 from typing import Any
@@ -12,13 +12,13 @@ from redis.exceptions import ResponseError
 
 from shared.bus.consumer import Consumer
 from shared.bus.delivery import Delivery
+from shared.bus.link import Link
 
 _BLOCK_MS = 60_000
 _READ_AHEAD = 50
 _LOST_READ_MS = 1000  # ours, yet not running: the reply to the read never arrived
 _PENDING_LISTED = 5000
 _DEAF_SECONDS = 60
-_RECONNECT_SECONDS = 4  # FastStream rests for 5 after a broken connection
 
 
 class Subscription:
@@ -30,7 +30,7 @@ class Subscription:
         # A lone consumer keeps its name across restarts, and so finds its own unfinished work.
         self._name = instance if stream.has_many_consumers else self._group
         self._heard = time.monotonic()
-        self._received = -math.inf
+        self._breaks_mended = -1
         self._recovered = (0, 0)  # the last entry that was claimed in place of a lost read
         self._held_up = False  # the reader is waiting, perhaps with entries in hand
         self._orphans_wait = False  # a dead worker's entries, for which there was no room
@@ -105,11 +105,12 @@ class Subscription:
         self._heard = time.monotonic()
         self._held_up = True
         try:
-            if self._heard - self._received > _RECONNECT_SECONDS:
+            if (breaks := Link.breaks) != self._breaks_mended:
                 await self._recover_before(delivery)
-            self._received = self._heard
+                self._breaks_mended = breaks
             if _position(delivery) > self._recovered:  # else that read was only late
                 self.consumer.admit(delivery)
+                await asyncio.sleep(0)  # its handler goes ahead of our next read
             await self.consumer.wait_for_room()
             while self._orphans_wait and self.consumer.room:  # or a backlog would starve them
                 await self._reclaim(await self._pending(), own_idle_ms=None)

@@ -33,8 +33,7 @@ class Conversations:
         self._drafts, self._standing, self._catch_up = drafts, runtime.standing, runtime.catch_up
         self._locks = KeyedLocks()
         self._alarms: dict[str, asyncio.Task[None]] = {}
-        self._unfinished: set[Chat] = set()
-        self._answering: dict[Chat, Ticket] = {}
+        self._unfinished: dict[Chat, Ticket] = {}
         self._in_line: dict[Chat, None] = {}  # topics that wait for a place, the longest first
         self._draining = False
 
@@ -50,7 +49,7 @@ class Conversations:
 
     def ticket_in_work(self, ticket_id: str) -> Ticket | None:
         """Without asking Redis, so it may have closed since the last step."""
-        return next((each for each in self._answering.values() if each.id == ticket_id), None)
+        return next((each for each in self._unfinished.values() if each.id == ticket_id), None)
 
     @asynccontextmanager
     async def step(self, chat: Chat, delivery: Delivery | None = None) -> AsyncIterator[Step]:
@@ -74,12 +73,9 @@ class Conversations:
                 self._set_alarm(chat, soon)  # the step may have happened after all
                 raise
             self._drafts.follow(chat, conversation.answering)
-            self._answering.pop(chat, None)
-            if conversation.answering:
-                self._answering[chat] = conversation.answering.ticket
             is_held = not conversation.running and (chat in self._in_line or not self._opens_turns)
             self._set_alarm(chat, None if is_held else conversation.wakes_at)
-            (self._unfinished.add if conversation.running else self._unfinished.discard)(chat)
+            self._hold_its_place(conversation)
             following = next((each for each in self._in_line if each.id == chat.id), None)
             if following and not self._is_crowded(following):
                 self._set_alarm(following, self._clock.now())
@@ -136,8 +132,14 @@ class Conversations:
             return
         self._in_line.pop(chat, None)
         if person and is_due:
-            self._unfinished.add(chat)  # before anything is awaited, or two would take one place
             step.open_turn(person, profile.pins.get(person.id))
+            self._hold_its_place(conversation)  # before the commit, or two would take one place
+
+    def _hold_its_place(self, conversation: Conversation) -> None:
+        if conversation.running:
+            self._unfinished[conversation.chat] = conversation.running.ticket
+        else:
+            self._unfinished.pop(conversation.chat, None)
 
     def _is_crowded(self, chat: Chat) -> bool:
         others = (each for each in self._unfinished if each.id == chat.id and each != chat)
