@@ -14,7 +14,7 @@ SLOW_BY_NATURE = "/export", "/vitals"
 _ROUNDS = 5
 _LAST = "shutdown", "restart"
 _WITH_WORK_TO_DO = (
-    "/remember My locker code is zq{n}", "/forget zq{n}", "Erase", "/forget pottery class",
+    "/remember My locker code is zq{n}", "/forget zq{n}", "/forget pottery", "/forget pottery class",
     "/budget 900{n}", "/name Ada{n}", "/timezone Berlin", "/model auto", "/allow 900{n}",
     "/deny 900{n}", "/values add Patience {n}", "/todo buy milk", "/done 1", "/time Tokyo",
 )  # fmt: skip
@@ -34,7 +34,7 @@ TOOL_INPUTS = {
 
 async def commands(rig: Harness, out: Results) -> None:
     """From the message to the reply: each command bare, and with an argument if it has more to
-    do then. "Erase" is the button of /forget."""
+    do then. "Erase" is the button of /forget, and "Erased" the time until its work is done."""
     await rig.turn()
     await rig.rest()
     bare = [f"/{name}" for name in sorted(COMMANDS) if name not in _LAST]
@@ -42,8 +42,13 @@ async def commands(rig: Harness, out: Results) -> None:
     for n in range(_ROUNDS):
         for line in (*bare, *_WITH_WORK_TO_DO):
             if not n or line not in SLOW_BY_NATURE:
-                act = rig.telegram.say if line.startswith("/") else rig.telegram.tap
-                times[line].append(await _reply_ms(rig, partial(act, OWNER, line.format(n=n))))
+                say = partial(rig.telegram.say, OWNER, line.format(n=n))
+                times[line].append(await _reply_ms(rig, say))
+        for what, words in (("a fact", f"zq{n}"), ("a turn", await _say_a_secret(rig, n))):
+            await _reply_ms(rig, partial(rig.telegram.say, OWNER, f"/forget {words}"))
+            answered, erased = await _erase_ms(rig)
+            times["Erase"].append(answered)
+            times[f"Erased, {what}"].append(erased)
     out |= {line.replace("{n}", "1"): median(each) for line, each in times.items()}
     for name in _LAST:
         await rig.settle(1)
@@ -70,6 +75,22 @@ async def tools(rig: Harness, out: Results) -> None:
                 raise BotFailed(f"{name} failed: {bringing.last_user_text}")
             times.append(1000 * (bringing.at - asking.at))
         out[name] = median(times)
+
+
+async def _say_a_secret(rig: Harness, n: int) -> str:
+    await rig.turn(text=f"? Is xk{n} a good password?")
+    await rig.settle(0.1)
+    return f"xk{n}"
+
+
+async def _erase_ms(rig: Harness) -> tuple[float, float]:
+    """Until the press is answered, and until the bot says that it has erased."""
+    screen = rig.telegram.shown[OWNER]
+    seen = len(screen)
+    answered = await _reply_ms(rig, partial(rig.telegram.tap, OWNER, "Erase"))
+    if not await rig.until(lambda: screen[-1].text.startswith("Erased.")):
+        raise BotFailed("nothing was erased")
+    return answered, answered + 1000 * (screen[-1].at - screen[seen].at)
 
 
 async def _reply_ms(rig: Harness, act: Callable[[], object]) -> float:

@@ -3,14 +3,15 @@
 A later line with the same id takes an entry's place.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Set
+import re
+from collections.abc import Iterable, Iterator, Mapping, Set
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Generic, TypeVar
 
 from services.soulstore.documents import Document, as_line, parse
-from services.soulstore.memory.selecting import holds_all, may_hold_all
+from services.soulstore.memory.selecting import Sought
 from services.soulstore.soul import Soul
 
 NOTEBOOKS = (
@@ -22,6 +23,7 @@ _LABELS = (
     "author", "date", "drawn_from", "dreamType", "id", "kind", "learnt", "origin", "path",
     "published_at", "since", "state", "told", "type", "until", "verdict", "weak_at", "wishes",
 )  # fmt: skip
+_ID = re.compile(rb'"id"\s*:\s*"([^"]*)"')
 
 
 class Entry(Document):
@@ -66,51 +68,60 @@ def to_forget(soul: Soul, words: str | None, exchanges: Set[str]) -> set[str]:
     """The entries that hold `words`, or for None all, and whatever was drawn from those."""
     lines = [line for name in NOTEBOOKS for line in soul.vault.lines(name)]
     if words is None:
-        return {record["id"] for record in map(_record, lines) if record}
-    sieve, may_hold = _Sieve(lines), may_hold_all(words)
-    likely = sieve.records(lambda line: may_hold(line.decode(errors="replace"))) if words else []
-    doomed = {record["id"] for record in likely if holds_all(_prose(record), words)}
+        return {record["id"] for record in _records(lines)}
+    doomed = _holding(Sought(words), lines) if words else set()
     sources = {*doomed, *exchanges}
+    cited = [(_cited(line), line) for line in lines] if sources else []
     while sources:
-        sources = _drawn_from(sources, sieve) - doomed
+        ids = {each.encode() for each in sources}
+        likely = _records(line for some, line in cited if some is None or not ids.isdisjoint(some))
+        sources = {e["id"] for e in likely if not sources.isdisjoint(e["drawn_from"])} - doomed
         doomed |= sources
     return doomed
 
 
-class _Sieve:
-    """Parsing years of lines is slow, so a quick test of their bytes comes first."""
-
-    def __init__(self, lines: Iterable[bytes]) -> None:
-        self._plain, self._escaped = list[bytes](), list[bytes]()  # an escape may hide anything
-        for line in lines:
-            (self._escaped if b"\\u" in line else self._plain).append(line)
-
-    def records(self, is_likely: Callable[[bytes], bool]) -> Iterator[dict[str, Any]]:
-        return filter(None, map(_record, [*self._escaped, *filter(is_likely, self._plain)]))
-
-
-def _drawn_from(sources: Set[str], sieve: _Sieve) -> set[str]:
-    ids = {each.encode() for each in sources}
-    likely = sieve.records(lambda line: not ids.isdisjoint(line.split(b'"')))
-    return {record["id"] for record in likely if not sources.isdisjoint(record["drawn_from"])}
-
-
 def without(soul: Soul, ids: Set[str]) -> dict[str, bytes | None]:
     """The new content of each notebook that holds one of `ids`."""
+
+    def is_doomed(line: bytes) -> bool:
+        is_likely = _is_escaped(line) or not ids.isdisjoint(map(_text, _ID.findall(line)))
+        return is_likely and any(record["id"] in ids for record in _records([line]))
+
     changed = {}
     for name in NOTEBOOKS:
         lines = list(soul.vault.lines(name))
-        kept = [line for line in lines if not (record := _record(line)) or record["id"] not in ids]
-        if len(kept) < len(lines):
+        if len(kept := [line for line in lines if not is_doomed(line)]) < len(lines):
             changed[name] = b"".join(kept) or None
     return changed
 
 
-def _record(line: bytes) -> dict[str, Any] | None:
-    try:
-        return parse(Entry, line).model_dump(exclude={"timestamp"})
-    except ValueError:
+def _holding(sought: Sought, lines: Iterable[bytes]) -> set[str]:
+    """Parsing years of lines is slow, so here and above a quick test of their bytes comes first."""
+    likely = (line for line in lines if _is_escaped(line) or sought.may_be_in(_text(line)))
+    return {record["id"] for record in _records(likely) if sought.is_in(_prose(record))}
+
+
+def _cited(line: bytes) -> list[bytes] | None:
+    """All that it was drawn from, and maybe more. None if only parsing can tell."""
+    if _is_escaped(line):
         return None
+    start = line.find(b'"drawn_from"')
+    return line[start : line.find(b'"]', start)].split(b'"')[3::2]
+
+
+def _is_escaped(line: bytes) -> bool:
+    """An escape may hide anything."""
+    return b"\\" in line and b"\\u" in line  # one byte is found much faster than two
+
+
+def _text(content: bytes) -> str:
+    return content.decode(errors="replace")
+
+
+def _records(lines: Iterable[bytes]) -> Iterator[dict[str, Any]]:
+    for line in lines:
+        with suppress(ValueError):
+            yield parse(Entry, line).model_dump(exclude={"timestamp"})
 
 
 def _prose(record: dict[str, Any]) -> str:

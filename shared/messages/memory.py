@@ -2,7 +2,7 @@
 
 from datetime import date
 
-from shared.messages.base import Text, Value
+from shared.messages.base import Message, Text, Value
 from shared.messages.soul import Fact, Finding, Passage, SoulCommand, SoulQuery, Source
 from shared.messages.turns import ForTicket
 
@@ -81,11 +81,12 @@ class Forgettable(Value):
     notes: int = 0  # of the inner life, which hold the words or were drawn from these turns
     samples: tuple[str, ...] = ()
     skills: tuple[str, ...] = ()  # that hold the words too, and are not erased
+    takes_a_while: bool = False  # erasing does, in a soul of this size
     refusal: str | None = None
 
 
-class Erase(SoulCommand):
-    """Answered with `Erased`."""
+class Erase(Message):
+    """Answered with `Erased`. It waits for all that came before it, and holds up nothing later."""
 
     selection: Selection
 

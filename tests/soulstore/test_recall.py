@@ -1,5 +1,4 @@
 import itertools
-import sqlite3
 from datetime import UTC, date, datetime, timedelta
 from zoneinfo import ZoneInfo
 
@@ -8,12 +7,11 @@ from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from services.soulstore.documents import as_line
-from services.soulstore.memory import database
 from services.soulstore.memory.records import CorrectionRecord, ExchangeRecord, Words
 from services.soulstore.memory.search import dates
 from services.soulstore.memory.search.terms import stem
 from services.soulstore.memory.search.vocabulary import IRREGULAR, fold
-from services.soulstore.memory.selecting import holds_all, may_hold_all
+from services.soulstore.memory.selecting import Sought
 from shared.clock import Clock
 from tests.bench.souls import open_soul
 
@@ -56,15 +54,7 @@ class History:
         return self.recall(text, beside_thread_of="another chat")
 
     def matching(self, words):
-        return [passage.text for passage in self.index.matching("owner", words)]
-
-    def rewrite_without(self, *ids):
-        heads = tuple(f'"id":"{each}"'.encode() for each in ids)
-        kept = [line for line in self.soul.vault.lines(LOG) if not any(h in line for h in heads)]
-        self.soul.vault.commit("erase", "gateway", replace={LOG: b"".join(kept)})
-
-    def index_bytes(self):
-        return b"".join(f.read_bytes() for f in (self.soul.vault.root / ".index").iterdir())
+        return [text for _, text in self.index.matching("owner", words)]
 
 
 @pytest.fixture
@@ -211,39 +201,6 @@ def test_matching_is_precise(history, words, count):
     assert len(history.matching(words)) == count
 
 
-def test_erasing_leaves_no_byte_and_needs_no_rebuild(history, monkeypatch):
-    history.say(*[f"Entry {n}" for n in range(300)])
-    number = history.say("Gold in Zanzibar", reply="Quokka.", speaker="Xerxes")
-    history.say(*[f"Later {n}" for n in range(300)])
-    history.edit(number, "Gold by the baobab")
-    history.rewrite_without(number, f"edit{number}")
-    monkeypatch.delattr(database, "emptied")
-    history.index.erase(history.soul.vault, {str(number), f"edit{number}"})
-    for word in (b"anzib", b"uokk", b"aoba", b"erxes"):
-        assert word not in history.index_bytes()
-    assert history.index.count("owner") == 604
-    assert history.matching("entry 7") == ["Entry 7"]
-
-
-@pytest.mark.parametrize("failure", [None, KeyboardInterrupt, sqlite3.OperationalError])
-def test_an_erasure_that_was_cut_short_heals(tmp_path, monkeypatch, failure):
-    def fail(*_):
-        raise failure
-
-    with open_soul(tmp_path, Clock()) as soul:
-        history = History(soul)
-        history.rewrite_without(history.say("Hello", "Gold in Zanzibar"))
-        monkeypatch.setattr(database, "scrubbed", fail)
-        if failure is KeyboardInterrupt:
-            with pytest.raises(failure):
-                soul.index.erase(soul.vault, {"2"})
-        elif failure:
-            soul.index.erase(soul.vault, {"2"})
-    with open_soul(tmp_path, Clock()) as soul:
-        assert b"anzib" not in History(soul).index_bytes()
-        assert soul.index.everything("owner") == ["1"]
-
-
 ENDINGS = "", "s", "ies", "ied", "y", "ying", "ing", "ed", "bility", "ly", "ency", "ization", "é"
 FORMS = st.sampled_from(sorted(IRREGULAR)) | st.builds(
     str.__add__, st.text("abdeiklsty7", min_size=1, max_size=5), st.sampled_from(ENDINGS)
@@ -253,6 +210,9 @@ FORMS = st.sampled_from(sorted(IRREGULAR)) | st.builds(
 @given(FORMS)
 @example("dying")
 @example("skies")
+@example("ёлками")
+@example("الكتاب")
 def test_the_quick_test_of_forgetting_passes_every_form(word):
-    for wanted in (word, stem(word), "die", "sky"):
-        assert may_hold_all(wanted)(word.upper()) or not holds_all(word.upper(), wanted)
+    for wanted in (word, stem(word), "die", "sky", "ёлка", "كتاب"):
+        is_a_form = stem(fold(wanted)) == stem(fold(word))
+        assert Sought(wanted).is_in(word.upper()) == is_a_form

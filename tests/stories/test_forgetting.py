@@ -1,11 +1,15 @@
 import asyncio
 import json
+import threading
 from contextlib import closing
 
 import pytest
 
 from services.soulstore.custody import Custody
+from services.soulstore.memory import conversations, database, forgetting
 from services.soulstore.memory.chat_export import import_chat
+from shared.bus import TryLater
+from shared.streams import SOUL_COMMANDS
 from tests.bench.bot import GUEST, OWNER
 from tests.bench.claude import Call, Fail, Say
 from tests.bench.redis_server import local_redis
@@ -65,6 +69,55 @@ async def test_forget_asks_then_erases_from_files_index_and_redis(bot, redis_fol
     await bot.ask("Where is my gold?")
     assert "What colour is the sky?" in bot.prompt
     assert "baobab" not in bot.prompt
+
+
+async def test_a_long_erasure_says_so_and_holds_up_no_other_chat(bot, monkeypatch):
+    copied, may_end, copy = threading.Event(), threading.Event(), database.Scrub.copy
+
+    def copy_slowly(scrub):
+        copy(scrub)
+        copied.set()
+        may_end.wait(60)
+
+    monkeypatch.setattr(database.Scrub, "copy", copy_slowly)
+    monkeypatch.setattr(forgetting, "_ERASED_AT_ONCE", 0)
+    await bot.ask(f"Is {SECRET} warm?")
+    await bot.idle()
+    await bot.ask(f"/forget {SECRET}")
+    try:
+        assert "Erasing…" in await bot.tap("Erase")
+        await until(copied.is_set)
+        await bot.ask("Is snow cold?", GUEST)
+        await bot.ask("Is it really?", GUEST)
+        assert "Is snow cold?" in bot.prompt
+        assert "Erasing…" in bot.texts()[-1]
+    finally:
+        may_end.set()
+    await bot.hears("Erased.")
+    assert holding(bot.soul, SECRET) == []
+    await bot.ask("Are you sure?", GUEST)
+    assert "Is snow cold?" in bot.prompt
+
+
+async def test_an_erasure_waits_for_an_edit_that_came_before_it(bot, monkeypatch, redis_folder):
+    message = bot.telegram.say(OWNER, f"Is {SECRET} warm?")
+    await bot.idle()
+    await bot.ask(f"/forget {SECRET}")
+    record, tries = conversations.record, []
+
+    def record_late(soul, command):
+        tries.append(bot.deployment.admin.xlen(SOUL_COMMANDS.name))
+        if tries.count(2) < 3 and bot.records():
+            raise TryLater
+        record(soul, command)
+
+    monkeypatch.setattr(conversations, "record", record_late)
+    bot.telegram.edit(OWNER, message, "Is a baobab tall?")
+    await until(lambda: tries)
+    assert "Erased." in await bot.tap("Erase")
+    assert tries.count(2) == 3
+    assert holding(bot.soul, "baobab") == []
+    await until(lambda: not holding(redis_folder, "baobab"))
 
 
 async def test_it_names_the_backups_that_still_hold_it(guarded):

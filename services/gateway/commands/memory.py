@@ -7,10 +7,13 @@ from services.gateway.commands.command import Call, Reply
 from services.gateway.media import lingering
 from shared.messages import memory
 from shared.messages.base import Button, signed
+from shared.messages.chat import Outgoing
 from shared.messages.soul import Fact
+from shared.streams import OUTBOX
 
 ERASE, PAGE = "erase", "memory"
 _ERASE_SECONDS = 120
+_ERASING = "Erasing… I will say when it is done."
 _REPLACING = re.compile(r"#([0-9]{1,9})\s+(.+)", re.DOTALL)
 _SOURCES = {
     "person": "from you",
@@ -24,6 +27,7 @@ _SOURCES = {
 class _ToErase(memory.Selection):
     and_workspace: bool = False
     letters: tuple[str, ...] = ()
+    takes_a_while: bool = False
 
 
 async def remember(call: Call) -> str:
@@ -79,7 +83,12 @@ async def forget(call: Call) -> Reply | str:
     hints += [f"That includes {_count(len(letters), 'message')} that I set aside."] * bool(letters)
     samples = (f"• {line}" for line in found.samples)
     question = "\n".join([f"Erase {amount} for good?", *samples, *hints])
-    doomed = _ToErase(**dict(found.selection), and_workspace=words is None, letters=letters)
+    doomed = _ToErase(
+        **dict(found.selection),
+        and_workspace=words is None,
+        letters=letters,
+        takes_a_while=found.takes_a_while,
+    )
     return await confirmation.ask(call, question, "Erase", ERASE, doomed)
 
 
@@ -87,6 +96,8 @@ async def erase(call: Call) -> str:
     doomed = await confirmation.confirmed(call, _ToErase)
     if not doomed:
         return confirmation.EXPIRED
+    if doomed.takes_a_while:
+        await call.desk.runtime.bus.publish(OUTBOX, Outgoing(chat=call.chat, text=_ERASING))
     await lingering.forget(call.desk.turns.conversations, doomed.scope)
     await dead_letters.erase(call, doomed.letters)
     said = await _erase_from_soul(call, doomed)

@@ -1,6 +1,5 @@
 """The backups folder: what is in it, what is added and what is rotated away."""
 
-import re
 import time
 import zlib
 from collections.abc import Iterable
@@ -8,12 +7,13 @@ from contextlib import suppress
 from datetime import date
 from pathlib import Path
 from typing import Literal
-from zipfile import BadZipFile, ZipFile
+from zipfile import BadZipFile, ZipFile, ZipInfo
 
 from services.soulstore.backups.drafts import DRAFT, drafted
 from services.soulstore.backups.manifest import SOUL
 from services.soulstore.backups.packing import Survey, pack
 from services.soulstore.backups.shell import Shell
+from services.soulstore.memory.records import ID
 from services.soulstore.reminders.book import REMINDERS
 from shared.soul_format.layout import LEDGER
 from shared.soul_format.seals import is_log
@@ -24,7 +24,6 @@ Occasion = Literal["daily", "export", "replaced"]
 # In Compose the host's user reads what another uid wrote. The folder keeps everyone else out.
 _READABLE = 0o644
 _ABANDONED_SECONDS = 3600
-_ID = re.compile(rb'"id": ?"([^"]*)"')
 
 
 def archives(folder: Path, lineage: str = "*", occasion: str = "*") -> list[Path]:
@@ -60,22 +59,35 @@ def _remove_abandoned_drafts(folder: Path) -> None:
 
 def holding(folder: Path, ids: Iterable[str]) -> tuple[str, ...]:
     """The archives that hold any of these records or facts, or cannot be shown not to."""
-    wanted = {each.encode() for each in ids}
-    return tuple(path.name for path in sorted(folder.glob("*.zip")) if _may_hold(path, wanted))
+    search = _Search({each.encode() for each in ids})
+    return tuple(path.name for path in sorted(folder.glob("*.zip")) if search.may_be_in(path))
 
 
-def _may_hold(path: Path, ids: set[bytes]) -> bool:
-    try:
-        with ZipFile(path) as archive:
-            for name in archive.namelist():
-                has_records = is_log(name) or name == f"{SOUL}/{REMINDERS}"
-                if has_records and not name.startswith(f"{SOUL}/{LEDGER}/"):
-                    with archive.open(name) as log:
-                        while lines := b"".join(log.readlines(2**20)):
-                            if not ids.isdisjoint(_ID.findall(lines)):
-                                return True
-    except FileNotFoundError:  # rotated away just now
-        return False
-    except (OSError, BadZipFile, zlib.error, EOFError, RuntimeError):
-        return True
-    return False
+class _Search:
+    """Most logs are the same in every archive, and are read in only one."""
+
+    def __init__(self, ids: set[bytes]) -> None:
+        self._ids = ids
+        self._found: dict[tuple[str, int, int], bool] = {}
+
+    def may_be_in(self, path: Path) -> bool:
+        try:
+            with ZipFile(path) as archive:
+                files = (each for each in archive.infolist() if _has_records(each.filename))
+                return any(self._is_in(archive, each) for each in files)
+        except FileNotFoundError:  # rotated away just now
+            return False
+        except (OSError, BadZipFile, zlib.error, EOFError, RuntimeError):
+            return True
+
+    def _is_in(self, archive: ZipFile, file: ZipInfo) -> bool:
+        if (content := (file.filename, file.file_size, file.CRC)) not in self._found:
+            with archive.open(file) as log:
+                pieces = iter(lambda: log.read(2**20) + log.readline(), b"")
+                self._found[content] = any(not self._ids.isdisjoint(ID.findall(x)) for x in pieces)
+        return self._found[content]
+
+
+def _has_records(name: str) -> bool:
+    is_ledger = name.startswith(f"{SOUL}/{LEDGER}/")
+    return (is_log(name) and not is_ledger) or name == f"{SOUL}/{REMINDERS}"

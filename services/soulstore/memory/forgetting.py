@@ -2,15 +2,16 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 from services.soulstore import notebooks
 from services.soulstore.documents import as_line
 from services.soulstore.memory import facts
-from services.soulstore.memory.records import FOLDER, ErasedRecord
-from services.soulstore.memory.selecting import holds_all, may_hold_all, messages_with
+from services.soulstore.memory.database import Scrub
+from services.soulstore.memory.records import FOLDER, ErasedRecord, own_id
+from services.soulstore.memory.selecting import Sought, messages_with
 from services.soulstore.reminders import book
 from services.soulstore.skills.reading import holding
 from services.soulstore.soul import Soul
@@ -22,7 +23,7 @@ from shared.soul_format.layout import SET_ASIDE, names_in
 from shared.tokens import clip
 
 _SAMPLES = 5
-_ID = re.compile(rb'"id": ?"([^"]*)"')  # a record's own id comes before any other
+_ERASED_AT_ONCE = 200_000  # bytes of logs
 
 
 def find(soul: Soul, query: FindToForget) -> Forgettable:
@@ -37,9 +38,8 @@ def find(soul: Soul, query: FindToForget) -> Forgettable:
         turns = set()
     else:
         messages = messages_with(soul, query.scope, words)
-        may_hold = may_hold_all(words)
-        likely = (each for each in known if may_hold(each.record.text))
-        matched = [each for each in likely if holds_all(each.record.text, words)]
+        sought = Sought(words)
+        matched = [each for each in known if sought.is_in(each.record.text)]
         turns = {record for record, _ in messages}
     turns |= {each.record.turn for each in matched if each.record.turn}
     numbers = {each.record.number for each in matched}
@@ -62,12 +62,18 @@ def find(soul: Soul, query: FindToForget) -> Forgettable:
         notes=len(notes),
         samples=tuple(clip(" ".join(text.split()), 25) for text in samples),
         skills=holding(soul, words) if words and query.scope == OWNER and not is_one_fact else (),
+        takes_a_while=_size(soul) > _ERASED_AT_ONCE,
     )
 
 
 def _reminders(soul: Soul, query: FindToForget) -> list[Reminder]:
     theirs = (each for each in book.held(soul) if each.scope == query.scope and each.text)
-    return [each for each in theirs if query.words is None or holds_all(each.text, query.words)]
+    sought = Sought(query.words or "")
+    return [each for each in theirs if query.words is None or sought.is_in(each.text)]
+
+
+def _size(soul: Soul) -> int:
+    return sum(seal.size for name, seal in soul.vault.seals.items() if _holds_words(name))
 
 
 def obstacle(soul: Soul) -> str | None:
@@ -84,43 +90,55 @@ def obstacle(soul: Soul) -> str | None:
 def traces(soul: Soul, selection: Selection) -> set[str]:
     """The ids and texts by which other copies of the selection can be recognised."""
     found = set(selection.ids)
-    for name in _logs(soul):
-        for _, record in _doomed(soul.vault.lines(name), selection, set()):
-            found.update(_texts(record))
+    for _, _, doomed in _in_logs(soul, selection, set()):
+        found.update(_texts(list(doomed.values())))
     return found
 
 
-def erase(soul: Soul, selection: Selection) -> None:
+def erase(soul: Soul, selection: Selection) -> Scrub | None:
+    """What it returns is still to be done to the index."""
+    soul.index.catch_up(soul.vault)
     messages: set[tuple[str, int]] = set()
     ids = set(selection.ids)
     # Also what was drawn from the selection since the owner was asked.
     notes = notebooks.to_forget(soul, "", ids) if selection.scope == OWNER else set()
     rewritten = notebooks.without(soul, ids | notes) if selection.scope == OWNER else {}
     book.erase(soul, ids, _copies_set_aside(soul))
-    for name in _logs(soul):
-        lines = list(soul.vault.lines(name))
-        if doomed := dict(_doomed(lines, selection, messages)):
-            rewritten[name] = (
-                b"".join(_remains(doomed[x]) if x in doomed else x for x in lines) or None
-            )
-            ids.update(record["id"] for record in doomed.values())
+    for name, lines, doomed in _in_logs(soul, selection, messages):
+        rewritten[name] = b"".join(_remains(doomed[x]) if x in doomed else x for x in lines) or None
+        ids.update(record["id"] for record in doomed.values())
     for copy in _copies_set_aside(soul):
         lines = copy.read_bytes().splitlines(keepends=True)
         if doomed := dict(_doomed(lines, selection, messages)):
             replace_file(copy, b"".join(line for line in lines if line not in doomed))
     if rewritten:
         soul.vault.commit("erase", "gateway", replace=rewritten)
-    soul.index.erase(soul.vault, ids)
+    return soul.index.erase(soul.vault, ids)
+
+
+def finish(soul: Soul, scrub: Scrub) -> None:
+    soul.index.finish(soul.vault, scrub)
+
+
+def _in_logs(
+    soul: Soul, selection: Selection, messages: set[tuple[str, int]]
+) -> Iterator[tuple[str, list[bytes], dict[bytes, dict[str, Any]]]]:
+    """Each log that has doomed lines, with all its lines and with those."""
+    without = soul.index.logs_without(soul.vault, set(selection.ids))
+    for name in sorted(filter(_is_memory, soul.vault.seals)):
+        if name not in without or not messages.isdisjoint(soul.index.edited_in(name)):
+            lines = list(soul.vault.lines(name))
+            if doomed := dict(_doomed(lines, selection, messages)):
+                yield name, lines, doomed
 
 
 def _doomed(
     lines: Iterable[bytes], selection: Selection, messages: set[tuple[str, int]]
 ) -> Iterator[tuple[bytes, dict[str, Any]]]:
     """The selected lines, and later edits of their messages, which are added to `messages`."""
-    ids: Set[bytes] = {each.encode() for each in selection.ids}
+    ids = set(selection.ids)
     for line in lines:
-        own_id = _ID.search(line)
-        is_selected = bool(own_id and own_id[1] in ids)
+        is_selected = own_id(line) in ids
         if not is_selected and b'"correction"' not in line:
             continue
         try:
@@ -134,7 +152,7 @@ def _doomed(
                 yield line, record
         except (ValueError, LookupError, TypeError, AttributeError):  # damaged by hand
             if is_selected:
-                yield line, {"id": own_id and own_id[1].decode()}
+                yield line, {"id": own_id(line)}
 
 
 def _remains(record: dict[str, Any]) -> bytes:
@@ -160,10 +178,6 @@ def _is_memory(name: str) -> bool:
 
 def _holds_words(name: str) -> bool:
     return _is_memory(name) or name.startswith((book.REMINDERS, *notebooks.NOTEBOOKS))
-
-
-def _logs(soul: Soul) -> list[str]:
-    return sorted(filter(_is_memory, soul.vault.seals))
 
 
 def _copies_set_aside(soul: Soul) -> list[Path]:

@@ -3,7 +3,7 @@
 import asyncio
 import sqlite3
 from collections import deque
-from contextlib import suppress
+from contextlib import closing, suppress
 from weakref import WeakValueDictionary
 
 import structlog
@@ -11,9 +11,10 @@ import structlog
 from services.soulstore.backups.archives import holding
 from services.soulstore.keeper import Keeper
 from services.soulstore.memory import context, conversations, facts, forgetting
+from services.soulstore.memory.database import Scrub
 from services.soulstore.memory.traces import purge_redis
 from services.soulstore.original import adoption
-from shared.bus import Delivery, Handler
+from shared.bus import Delivery, Handler, TryLater
 from shared.messages import memory
 from shared.messages.soul import Context, GetContext
 from shared.runtime import Runtime
@@ -56,19 +57,26 @@ class Memory:
             return memory.Forgettable(selection=nothing, refusal=refusal)
         return await self._keeper.read(forgetting.find, query)
 
-    async def on_erase(self, command: memory.Erase, _: Delivery) -> memory.Erased:
-        selection = command.selection
+    async def on_erase(self, command: memory.Erase, delivery: Delivery) -> memory.Erased:
+        selection, bus, home = command.selection, self._runtime.bus, self._runtime.home
+        if await bus.redis.xrange(SOUL_COMMANDS.name, max=f"({delivery.id}", count=1):
+            raise TryLater  # what came before it may be an edit of what it erases
         if refusal := await self._keeper.read(forgetting.obstacle):
             return memory.Erased(refusal=refusal)
         # Redis first: after a crash in between, the files still say what to look for.
-        await purge_redis(self._runtime.bus, await self._keeper.read(forgetting.traces, selection))
-        await self._keeper.write(forgetting.erase, selection)
-        log.info("erased", records=len(selection.ids))
-        folder = self._runtime.home.backups
-        return memory.Erased(
-            backups=await asyncio.to_thread(holding, folder, selection.ids),
-            spared_original=(self._runtime.home.soul / adoption.KEPT).exists(),
+        await purge_redis(bus, await self._keeper.read(forgetting.traces, selection))
+        scrub = await self._keeper.write(forgetting.erase, selection)
+        backups, _ = await asyncio.gather(
+            asyncio.to_thread(holding, home.backups, selection.ids), self._see_through(scrub)
         )
+        log.info("erased", records=len(selection.ids))
+        return memory.Erased(backups=backups, spared_original=(home.soul / adoption.KEPT).exists())
+
+    async def _see_through(self, scrub: Scrub | None) -> None:
+        if scrub:
+            with closing(scrub):
+                await asyncio.to_thread(scrub.copy)  # and the soul serves every chat meanwhile
+                await self._keeper.write(forgetting.finish, scrub)
 
     async def on_context(self, question: GetContext, _: Delivery) -> Context | None:
         if ticket := await self._ticket(question.ticket):

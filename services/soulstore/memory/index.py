@@ -1,13 +1,12 @@
 """A SQLite index of the conversations. It is derived from the logs, and may be deleted."""
 
-import json
 import sqlite3
-from collections.abc import Set
+from collections.abc import Iterable, Iterator, Set
 from contextlib import suppress
 from datetime import UTC, date, datetime
 from pathlib import Path
 
-from services.soulstore.memory import database, turns
+from services.soulstore.memory import database, sources, turns
 from services.soulstore.memory.past import Past
 from services.soulstore.memory.records import (
     RECORD,
@@ -17,12 +16,13 @@ from services.soulstore.memory.records import (
     Record,
     ThreadRecord,
     is_conversation_log,
+    own_id,
 )
 from services.soulstore.memory.search import dates, matching, recall, shelf
 from services.soulstore.memory.search.shelf import Shelf
 from services.soulstore.vault.vault import Vault
 from shared.messages.soul import Passage, PastTurn
-from shared.soul_format.seals import EMPTY_LOG, Seal, extended
+from shared.soul_format.seals import EMPTY_LOG, extended
 
 
 class Index:
@@ -43,22 +43,40 @@ class Index:
             return
         for name in behind:
             with self._db:
-                for line in vault.lines(name, self._read.get(name, EMPTY_LOG).size):
-                    with suppress(ValueError, OverflowError):  # written by hand, and accepted
-                        self._add(RECORD.validate_json(line), name)
-                place = name, logs[name].size, logs[name].hash
-                self._db.execute("REPLACE INTO sources VALUES (?, ?, ?)", place)
+                self._take_in(vault.lines(name, self._read.get(name, EMPTY_LOG).size), name)
+                sources.note_read(self._db, name, logs[name])
             self._read[name] = logs[name]
 
-    def erase(self, vault: Vault, records: Set[str]) -> None:
-        """Follow the logs, from which exactly `records` were taken, and keep no byte of them."""
+    def logs_without(self, vault: Vault, records: Set[str]) -> set[str]:
+        """The logs that are known, line by line, to hold none of `records`."""
+        read = {name for name, seal in self._read.items() if seal == vault.seals.get(name)}
+        return read - sources.irregular(self._db) - sources.holding(self._db, records)
+
+    def edited_in(self, log: str) -> set[tuple[str, int]]:
+        """The chat and number of each message that a line of `log` corrects."""
+        return sources.edited_in(self._db, log)
+
+    def erase(self, vault: Vault, records: Set[str]) -> database.Scrub | None:
+        """Follow the logs, from which exactly `records` were taken since they were last read.
+
+        No search finds them after this, but their bytes stay until the scrub is finished.
+        """
+        if database.has_abandoned_scrub(self._folder):
+            self._start_over()
         if rewritten := [name for name in self._read if self._read[name] != vault.seals.get(name)]:
             try:
-                database.begin_scrub(self._folder)
-                self._remove(records, rewritten)
-                self._use(database.scrubbed(self._db, self._folder))
-            except (OSError, sqlite3.Error):  # no room for the copy, say
+                scrub = database.Scrub(self._folder)
+                self._remove(vault, records, rewritten)
+                return scrub
+            except (OSError, sqlite3.Error):  # a full disk, say
                 self._start_over()
+        self.catch_up(vault)
+        return None
+
+    def finish(self, vault: Vault, scrub: database.Scrub) -> None:
+        """Go on with the clean copy, which learns from the logs what was said meanwhile."""
+        self._db.close()
+        self._use(scrub.finish())
         self.catch_up(vault)
 
     def past(self, scope: str) -> Past:
@@ -76,9 +94,13 @@ class Index:
         rows = self._db.execute("SELECT id FROM records WHERE spoken_in = ?", [scope])
         return [record for (record,) in rows]
 
-    def matching(self, scope: str, words: str) -> list[Passage]:
-        """Every message that holds all of `words`, oldest first."""
+    def matching(self, scope: str, words: str) -> list[tuple[str, str]]:
+        """The record's id and the text of each message that holds all of `words`, oldest first."""
         return matching.holding_all(self._shelves(scope), words)
+
+    def messages(self, scope: str) -> Iterator[tuple[str, str]]:
+        """The record's id and the text of all that `matching` searches."""
+        return (message for each in self._shelves(scope) for message in each.texts())
 
     def recall(
         self,
@@ -120,12 +142,18 @@ class Index:
     def _shelves(self, scope: str) -> list[Shelf]:
         return [s for hidden in (False, True) if (s := Shelf.find(self._db, scope, hidden=hidden))]
 
-    def _add(self, record: Record, log: str) -> None:
+    def _take_in(self, lines: Iterable[bytes], log: str) -> None:
+        for line in lines:
+            with suppress(ValueError, OverflowError):  # written by hand, and accepted
+                record = RECORD.validate_json(line)
+                if sources.add(self._db, record, log):
+                    self._add(record)
+                    if record.id == own_id(line):
+                        continue
+            sources.note_irregular(self._db, log)
+
+    def _add(self, record: Record) -> None:
         db, scope = self._db, record.scope
-        is_spoken = isinstance(record, ExchangeRecord | ImportedRecord)
-        row = record.id, log, scope if is_spoken else None
-        if not db.execute("INSERT OR IGNORE INTO records VALUES (?, ?, ?)", row).rowcount:
-            return
         origin = record.id, record.chat, record.at.timestamp()
         match record:
             case ExchangeRecord():
@@ -143,27 +171,24 @@ class Index:
             case CorrectionRecord(said=edit) if found := self.message(scope, record.chat, edit.id):
                 shelf.edit(db, scope, found[0], edit.text, edit.own)
 
-    def _remove(self, records: Set[str], logs: list[str]) -> None:
-        """The logs count as unread afterwards, so whatever they still hold is put back."""
+    def _remove(self, vault: Vault, records: Set[str], logs: list[str]) -> None:
+        """Whatever the logs still hold under those ids is put back."""
         with self._db as db:
-            rows = db.execute(
-                "DELETE FROM records WHERE id IN (SELECT value FROM json_each(?))"
-                " AND log IN (SELECT value FROM json_each(?)) RETURNING id",
-                (json.dumps(list(records)), json.dumps(logs)),
-            )
-            gone = json.dumps([record for (record,) in rows])
-            db.execute("DELETE FROM turns WHERE record IN (SELECT value FROM json_each(?))", [gone])
+            gone, irregular = sources.remove(db, records, logs), sources.irregular(db)
+            turns.remove(db, gone)
             shelf.remove(db, gone)
-            db.executemany("DELETE FROM sources WHERE name = ?", zip(logs))
+            for log in logs:
+                left = (x for x in vault.lines(log) if log in irregular or own_id(x) in gone)
+                self._take_in(left, log)
+                sources.note_read(db, log, vault.seals.get(log))
+        self._read = sources.read(db)
 
     def _only_grew(self, vault: Vault, name: str) -> bool:
         read = self._read.get(name)
         return read is None or extended(read, vault.lines(name, read.size)) == vault.seals[name]
 
     def _use(self, db: sqlite3.Connection) -> None:
-        self._db = db
-        sources = db.execute("SELECT name, size, hash FROM sources")
-        self._read = {name: Seal(size=size, hash=digest) for name, size, digest in sources}
+        self._db, self._read = db, sources.read(db)
 
     def _start_over(self) -> None:
         self._db.close()

@@ -1,5 +1,6 @@
 """The lines of `conversations/YYYY-MM.jsonl`. This is a stored format: see `docs/soul.md`."""
 
+import re
 from datetime import datetime
 from typing import Annotated, Literal
 
@@ -8,10 +9,16 @@ from pydantic import BaseModel, Field, TypeAdapter
 from shared.messages.base import Handling
 
 FOLDER = "conversations"
+ID = re.compile(rb'"id": ?"([^"]*)"')
 
 
 def is_conversation_log(name: str) -> bool:
     return name.startswith(f"{FOLDER}/") and name.endswith(".jsonl")
+
+
+def own_id(line: bytes) -> str | None:
+    """Without parsing, so also of a damaged line: a record's own id comes before any other."""
+    return found[1].decode(errors="replace") if (found := ID.search(line)) else None
 
 
 class Words(BaseModel):

@@ -8,6 +8,10 @@ CREATE TABLE records (
 ) WITHOUT ROWID;
 CREATE INDEX records_by_scope ON records (spoken_in);
 
+-- With these two, /forget knows exactly which logs it has to read.
+CREATE TABLE edits (log TEXT, record TEXT, chat TEXT, number INTEGER, PRIMARY KEY (log, record));
+CREATE TABLE irregular (log TEXT PRIMARY KEY) WITHOUT ROWID;  -- has a line that `records` lacks
+
 CREATE TABLE turns (
     turn INTEGER PRIMARY KEY AUTOINCREMENT,  -- a thread may start at one that was erased
     record TEXT,

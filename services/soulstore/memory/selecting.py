@@ -2,39 +2,49 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from contextlib import suppress
 from functools import cache
 
-from services.soulstore.memory import records
 from services.soulstore.memory.search import vocabulary
 from services.soulstore.memory.search.terms import stem, terms
 from services.soulstore.soul import Soul
 
 _STEMMERS_OWN = re.compile("(?<=.)[eily]{1,2}$")  # as in happi, die for dying, sky for skies
+_KEEPS_ITS_BEGINNING = re.compile("[a-z0-9]+|[а-я]+").fullmatch  # when it is stemmed
 
 
-def holds_all(text: str, words: str) -> bool:
-    """As whole words in any form, or in a script without spaces as they were typed."""
-    wanted, folded = vocabulary.words(words), vocabulary.fold(text)
-    present = set(map(stem, set(vocabulary.words(text))))
-    return bool(wanted) and all(
-        word in folded if vocabulary.is_unspaced(word) else stem(word) in present for word in wanted
-    )
+class Sought:
+    """The words after /forget."""
 
+    def __init__(self, words: str) -> None:
+        wanted = vocabulary.words(words)
+        self._as_typed = [word for word in wanted if vocabulary.is_unspaced(word)]
+        stems = (stem(word) for word in wanted if not vocabulary.is_unspaced(word))
+        self._beginnings = {each: _beginnings(each) for each in stems}
+        self._signs = [*zip(self._as_typed), *self._beginnings.values()]
 
-def may_hold_all(words: str) -> Callable[[str], bool]:
-    """A quick test that passes whatever `holds_all` does, and little else."""
-    stems = [each for each in map(stem, vocabulary.words(words)) if each.isascii()]
-    beginnings = [
-        (_STEMMERS_OWN.sub("", each), *_irregular_forms().get(each, ())) for each in stems
-    ]
-
-    def passes(text: str) -> bool:
+    def may_be_in(self, text: str) -> bool:
+        """A quick test that passes whatever `is_in` does, and little else."""
         folded = vocabulary.fold(text)
-        return all(any(each in folded for each in some) for some in beginnings)
+        for some in self._signs:
+            if not any(map(folded.__contains__, some)):
+                return False
+        return bool(self._signs)
 
-    return passes
+    def is_in(self, text: str) -> bool:
+        """As whole words in any form, or in a script without spaces as they were typed."""
+        if not self.may_be_in(text):
+            return False
+        present = vocabulary.words(text)
+        return all(
+            any(stem(word) == wanted for word in present if word.startswith(beginnings))
+            for wanted, beginnings in self._beginnings.items()
+        )
+
+
+def _beginnings(wanted: str) -> tuple[str, ...]:
+    """Every word with this stem begins with one of them."""
+    regular = _STEMMERS_OWN.sub("", wanted) if _KEEPS_ITS_BEGINNING(wanted) else ""
+    return regular, *_irregular_forms().get(wanted, ())
 
 
 @cache
@@ -47,31 +57,7 @@ def _irregular_forms() -> dict[str, list[str]]:
 
 def messages_with(soul: Soul, scope: str, words: str) -> list[tuple[str, str]]:
     """Each as its record's id and its text, oldest first."""
-    if terms(words):
-        candidates = [(each.record, each.text) for each in soul.index.matching(scope, words)]
-    else:  # the index leaves out the commonest words, and some are also names: Will, May
-        first = "".join(vocabulary.words(words)[:1])
-        candidates = [each for each in _every_message(soul, scope) if first in each[1].casefold()]
-    return [each for each in candidates if holds_all(each[1], words)]
-
-
-def _every_message(soul: Soul, scope: str) -> Iterator[tuple[str, str]]:
-    exchange_of: dict[tuple[str, int], str] = {}
-    for record in _records(soul, scope):
-        match record:
-            case records.ExchangeRecord():
-                exchange_of |= {(record.chat, words.id): record.id for words in record.said}
-                yield from ((record.id, words.text) for words in record.said)
-                yield record.id, record.reply
-            case records.CorrectionRecord(said=edit):
-                yield exchange_of.get((record.chat, edit.id), record.id), edit.text
-            case records.ImportedRecord():
-                yield record.id, record.text
-
-
-def _records(soul: Soul, scope: str) -> Iterator[records.Record]:
-    for log in sorted(filter(records.is_conversation_log, soul.vault.seals)):
-        for line in soul.vault.lines(log):
-            with suppress(ValueError):
-                if (record := records.RECORD.validate_json(line)).scope == scope:
-                    yield record
+    # The index leaves out the commonest words, and some are also names: Will, May.
+    candidates = soul.index.matching(scope, words) if terms(words) else soul.index.messages(scope)
+    sought = Sought(words)
+    return [(record, text) for record, text in candidates if sought.is_in(text)]

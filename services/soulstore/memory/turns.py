@@ -1,7 +1,8 @@
 """The index's record of each conversation's current thread."""
 
+import json
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime, timedelta
 
 from services.soulstore.memory import thread
@@ -27,6 +28,11 @@ def add(db: sqlite3.Connection, record: ExchangeRecord) -> None:
         "REPLACE INTO threads VALUES (?, ?, ?, ?, ?, ?)",
         (*where, first_turn or turn, stop, floor, at),
     )
+
+
+def remove(db: sqlite3.Connection, records: Iterable[str]) -> None:
+    listed = json.dumps(list(records))
+    db.execute("DELETE FROM turns WHERE record IN (SELECT value FROM json_each(?))", [listed])
 
 
 def end_thread(db: sqlite3.Connection, scope: str, chat: str) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from services.soulstore.documents import text_of
-from services.soulstore.memory.selecting import holds_all
+from services.soulstore.memory.selecting import Sought
 from services.soulstore.skills import store
 from services.soulstore.skills.listing import listing, matching
 from services.soulstore.soul import Soul
@@ -52,11 +52,12 @@ def read(soul: Soul, ticket: Ticket, wanted: ReadSkill) -> Reading:
 
 def holding(soul: Soul, words: str) -> tuple[str, ...]:
     """The skills with all these words on one line: a draft may quote its owner."""
+    sought = Sought(words)
 
     def holds(name: str) -> bool:
         place = store.places(soul, name)[INSTRUCTIONS]
         text = soul.vault.read(place) if soul.vault.has_verified(place) else b""
-        return any(holds_all(line, words) for line in text.decode(errors="replace").splitlines())
+        return any(map(sought.is_in, text.decode(errors="replace").splitlines()))
 
     return tuple(filter(holds, store.names(soul)))
 

@@ -7,22 +7,18 @@ from services.soulstore.memory.search import vocabulary
 from services.soulstore.memory.search.shelf import Shelf
 from services.soulstore.memory.search.terms import pairs, stem
 from services.soulstore.memory.search.vocabulary import fold, is_unspaced
-from shared.messages.soul import Passage
 
 _ADDRESS = re.compile(r"(?<![\w.+-])[\w.+-]+@[\w.-]*\w", re.ASCII)
 
 
-def holding_all(shelves: Iterable[Shelf], text: str) -> list[Passage]:
+def holding_all(shelves: Iterable[Shelf], text: str) -> list[tuple[str, str]]:
     """Unspaced words and e-mail addresses must be there as typed, other words in any form."""
     words = vocabulary.meaningful(vocabulary.words(text))
     if not any(map(vocabulary.pieces, words)):
         return []
     wanted = {term for w in words for term in (pairs(w) if is_unspaced(w) else [stem(w)])}
     literal = [*filter(is_unspaced, words), *_ADDRESS.findall(fold(text))]
-    found = [
-        passage
-        for shelf in shelves
-        for passage in shelf.passages_with(wanted)
-        if all(each in fold(passage.text) for each in literal)
+    found = sorted((x for shelf in shelves for x in shelf.texts_with(wanted)), key=lambda x: x[0])
+    return [
+        (record, said) for _, record, said in found if all(each in fold(said) for each in literal)
     ]
-    return sorted(found, key=lambda passage: passage.at)

@@ -134,8 +134,15 @@ class Shelf:
         at = datetime.fromtimestamp(at, UTC)
         return Passage(record=record, at=at, speaker=speaker, text=text)
 
-    def passages_with(self, terms: Iterable[str]) -> Iterator[Passage]:
-        return map(self.passage, reversed(self.holding(terms, self.places)))
+    def texts_with(self, terms: Iterable[str]) -> list[tuple[float, str, str]]:
+        """Each with its time and its record."""
+        query = f"SELECT at, record, text FROM messages WHERE place IN {_LISTED} ORDER BY place"
+        return self._db.execute(query, [json.dumps(self.holding(terms, self.places))]).fetchall()
+
+    def texts(self) -> Iterator[tuple[str, str]]:
+        """Each with its record."""
+        query = "SELECT record, text FROM messages WHERE place >= ? AND place < ?"
+        return self._db.execute(query, (self.places.start, self.places.stop))
 
 
 def numbered(db: sqlite3.Connection, scope: str, chat: str, number: int) -> tuple[int, str] | None:
@@ -159,15 +166,15 @@ def edit(db: sqlite3.Connection, scope: str, place: int, text: str, own: str | N
     Shelf.of(db, scope, hidden=True).add(record, chat, at, speaker, before)
 
 
-def remove(db: sqlite3.Connection, records: str) -> None:
-    """`records` is a JSON array of ids."""
-    theirs = f"FROM messages WHERE record IN {_LISTED}"
-    for place, text in db.execute(f"SELECT place, text {theirs} ORDER BY place", [records]):
+def remove(db: sqlite3.Connection, records: Iterable[str]) -> None:
+    theirs, listed = f"FROM messages WHERE record IN {_LISTED}", [json.dumps(list(records))]
+    for place, text in db.execute(f"SELECT place, text {theirs} ORDER BY place", listed):
         _unpost(db, place, text)
-    db.execute(f"DELETE {theirs}", [records])
-    db.execute(
-        "DELETE FROM speakers WHERE (shelf, name) NOT IN"
-        " (SELECT DISTINCT place >> 32, speaker FROM messages WHERE speaker IS NOT NULL)"
+    speakers = set(db.execute(f"DELETE {theirs} RETURNING place >> 32, speaker", listed))
+    db.executemany(
+        "DELETE FROM speakers WHERE (shelf, name) = (?1, ?2) AND NOT EXISTS (SELECT 1 FROM messages"
+        " WHERE place >= ?1 << 32 AND place < (?1 + 1) << 32 AND speaker = ?2)",
+        speakers,
     )
 
 
