@@ -14,9 +14,10 @@ SLOW_BY_NATURE = "/export", "/vitals"
 _ROUNDS = 5
 _LAST = "shutdown", "restart"
 _WITH_WORK_TO_DO = (
-    "/remember My locker code is zq{n}", "/forget zq{n}", "/forget pottery", "/forget pottery class",
-    "/budget 900{n}", "/name Ada{n}", "/timezone Berlin", "/model auto", "/allow 900{n}",
-    "/deny 900{n}", "/values add Patience {n}", "/todo buy milk", "/done 1", "/time Tokyo",
+    "/remember My locker code is zq{n}", "/forget zq{n}", "/forget pottery",
+    "/forget pottery class", "/budget 900{n}", "/name Ada{n}", "/timezone Berlin",
+    "/model auto", "/allow 900{n}", "/deny 900{n}", "/values add Patience {n}",
+    "/todo buy milk", "/done 1", "/time Tokyo",
 )  # fmt: skip
 RUN_BY_ANTHROPIC = {"web_fetch", "web_search"}
 TOOL_INPUTS = {

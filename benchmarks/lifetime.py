@@ -4,7 +4,7 @@ import asyncio
 import json
 import time
 from collections import Counter
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from datetime import UTC, datetime, timedelta
 from importlib import import_module
@@ -18,7 +18,8 @@ from benchmarks.prose import DAY, Prose
 from services.egress.prices import Tokens, rate_for
 from shared.bus import Patience
 from tests.bench.bot import OWNER, SERVICES, Bot, stand_ins
-from tests.bench.claude import Browse, Call, Request, Say, Step
+from tests.bench.claude import CHARS_PER_TOKEN, Browse, Call, Request, Say, Step
+from tests.bench.claude_rules import blocks
 from tests.bench.deployment import Deployment
 from tests.bench.redis_server import local_redis
 from tests.bench.waiting import until
@@ -29,7 +30,7 @@ _WORDS = {"haiku": (15, 0), "sonnet": (120, 100), "opus": (450, 600)}  # of answ
 
 
 async def day(folder: Path, out: Results) -> None:
-    """Forty messages from 08:00 to 23:00, too far apart for the cache, after a year of such."""
+    """Forty messages from 08:00 to 23:00, 22 minutes apart, after a year of such."""
     messages = DAY["messages"]
     write_history(folder / "data/soul", 365, 365 * len(messages), FIRST_DAY)
     async with _running(folder, FIRST_DAY + timedelta(hours=7)) as bot:
@@ -39,6 +40,7 @@ async def day(folder: Path, out: Results) -> None:
         await _night(bot, 1)
     chat = [r for r in bot.claude.requests if any(text in _asked(r) for text in messages)]
     out["chat_usd"] = _usd(chat)
+    out["chat_uncached_usd"] = _usd(chat, _uncached)
     out["background_usd"] = _usd(bot.claude.requests) - out["chat_usd"]
     out["chat_calls"] = dict(Counter(request.model for request in chat))
     out["background_calls"] = len(bot.claude.requests) - len(chat)
@@ -144,17 +146,27 @@ def _asked(request: Request) -> list[str]:
     return request.text.split("\n")
 
 
-def _usd(requests: list[Request]) -> float:
-    return sum(
-        rate_for(request.model, {}).cost(
-            Tokens(
-                input=usage["input_tokens"],
-                output=usage["output_tokens"],
-                cache_read=usage["cache_read_input_tokens"],
-                cache_write_5m=usage["cache_creation_input_tokens"],
-                searches=usage.get("server_tool_use", {}).get("web_search_requests", 0),
-            )
-        )
-        for request in requests
-        if (usage := request.usage)
+def _billed(request: Request) -> Tokens:
+    """The stand-in does not say which writes were for an hour: those of a system so marked."""
+    usage, size = request.usage, request.size
+    written = usage["cache_creation_input_tokens"]
+    is_long = any(b.get("cache_control", {}).get("ttl") for b in blocks(request.body.get("system")))
+    unread = max(size.tools + size.system - size.cache_read, 0) // CHARS_PER_TOKEN
+    for_an_hour = min(written, unread) if is_long else 0
+    return Tokens(
+        input=usage["input_tokens"],
+        output=usage["output_tokens"],
+        cache_read=usage["cache_read_input_tokens"],
+        cache_write_5m=written - for_an_hour,
+        cache_write_1h=for_an_hour,
+        searches=usage.get("server_tool_use", {}).get("web_search_requests", 0),
     )
+
+
+def _uncached(request: Request) -> Tokens:
+    billed = _billed(request)
+    return Tokens(input=billed.prompt, output=billed.output, searches=billed.searches)
+
+
+def _usd(requests: list[Request], tokens: Callable[[Request], Tokens] = _billed) -> float:
+    return sum(rate_for(each.model, {}).cost(tokens(each)) for each in requests if each.usage)

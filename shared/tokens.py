@@ -10,7 +10,7 @@ CACHE_LIFE = timedelta(minutes=5)  # of a prompt in the model's cache
 
 def estimate_tokens(text: str) -> int:
     """Other scripts take about a token a character."""
-    in_ascii = len(text.encode("ascii", "ignore"))
+    in_ascii = len(text if text.isascii() else text.encode("ascii", "ignore"))
     return math.ceil(in_ascii / ASCII_PER_TOKEN) + len(text) - in_ascii
 
 
@@ -26,6 +26,6 @@ def clip(text: str, tokens: int) -> str:
 
 def clip_middle(text: str, tokens: int) -> str:
     """Both ends of `text`, since a question or an unfinished sentence stands at the end."""
-    if estimate_tokens(text) <= tokens:
+    if len(text) <= tokens or estimate_tokens(text) <= tokens:
         return text
     return clip(text, tokens // 2) + clip(text[::-1], tokens // 2)[::-1]

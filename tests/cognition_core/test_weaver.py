@@ -1,5 +1,6 @@
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -21,6 +22,24 @@ contexts = st.builds(
         tuple
     ),
 )
+
+
+@pytest.mark.parametrize(
+    ("minutes_ago", "tier", "life"),
+    [
+        ((3, 2, 1), Tier.STANDARD, "5m"),
+        ((20,), Tier.STANDARD, "5m"),
+        ((60, 40, 20), Tier.STANDARD, "1h"),
+        ((60, 31, 30, 2, 1), Tier.STANDARD, "1h"),
+        ((60, 40, 20), Tier.DEEP, None),
+        ((130, 110, 90), Tier.STANDARD, None),
+    ],
+)
+def test_the_system_is_cached_for_as_long_as_is_likely_to_pay(minutes_ago, tier, life):
+    thread = [PastTurn(at=NOW - timedelta(minutes=n), said="?", reply="!") for n in minutes_ago]
+    weaver = Weaver(Context(character=Character(), thread=thread), Person(id=OWNER), NOW, True)
+    control = weaver.weave(tier, "hello").request()["system"][0].get("cache_control")
+    assert (control and control.get("ttl", "5m")) == life
 
 
 @given(contexts, texts)

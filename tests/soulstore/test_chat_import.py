@@ -69,7 +69,7 @@ def test_a_real_export_keeps_its_words(take, custody, tmp_path):
     ]
     with custody.held() as soul:
         assert soul.index.matching("owner", "hut")[0].speaker == "Ada (owner)"
-        assert soul.index.thread("owner", "2", Clock().now()) == ()
+        assert soul.index.thread("owner", "2", Clock().now()) == {}
 
 
 def test_an_old_export_is_in_the_owners_zone(take, tmp_path):

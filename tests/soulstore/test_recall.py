@@ -51,7 +51,7 @@ class History:
         return [p.text for p in self.index.recall("owner", text, now, characters, **options)]
 
     def unasked(self, text):
-        return self.recall(text, beside_thread_of="another chat")
+        return self.recall(text, beside_thread=())
 
     def matching(self, words):
         return [text for _, text in self.index.matching("owner", words)]
@@ -109,7 +109,8 @@ def test_nothing_is_recalled_when_nothing_is_relevant(history, text):
 def test_what_the_thread_shows_is_not_repeated(history):
     history.say("long " * 3000)
     history.say("My locker code is 4711", at=NOW)
-    assert history.recall("my locker code", beside_thread_of="1") == []
+    thread = history.index.thread("owner", "1", NOW)
+    assert history.recall("my locker code", beside_thread=thread) == []
     assert history.unasked("my locker code") == ["My locker code is 4711"]
 
 
@@ -118,7 +119,7 @@ def test_edits_and_refusals_are_hidden_from_recall_but_not_from_forgetting(histo
     history.say("Copy a key for a burglary", reply="No key.", outcome="refused")
     assert history.recall("key mat") == ["The key is in the shed"]
     assert len(history.matching("keys")) == 4
-    assert history.index.thread("owner", "1", NOW)[-1].said == "The key is in the shed"
+    assert history.index.thread("owner", "1", NOW)["5"].said == "The key is in the shed"
 
 
 def test_another_scope_neither_shows_nor_crowds_out(history):
@@ -147,7 +148,7 @@ def test_dates_alone_are_enough_and_are_the_owners(history):
     assert history.recall("", now=west, since=day, until=day) == ["Late at night"]
     assert history.recall("night", since=day, until=day) == []
     for text in ("What did we talk about yesterday?", "我们昨天聊了什么"):
-        assert history.recall(text, now=west, beside_thread_of="2") == ["Late at night"]
+        assert history.recall(text, now=west, beside_thread=()) == ["Late at night"]
 
 
 @pytest.mark.parametrize(

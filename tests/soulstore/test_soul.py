@@ -29,7 +29,7 @@ def exchange(number):
 
 
 def replies(soul):
-    return [turn.reply for turn in soul.index.thread(OWNER, "1", Clock().now())]
+    return [turn.reply for turn in soul.index.thread(OWNER, "1", Clock().now()).values()]
 
 
 def test_a_first_soul_has_the_originals_files_and_is_made_once(tmp_path):

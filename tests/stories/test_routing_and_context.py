@@ -101,22 +101,24 @@ async def test_a_long_thread_is_capped_shrinks_when_idle_and_keeps_the_identity(
     assert len(bot.claude.answers[-1].body["messages"]) // 2 == 1
 
 
-async def test_a_slow_chat_keeps_its_last_hour_and_pays_for_no_cache(bot):
+async def test_a_slow_chat_keeps_its_last_hour_and_caches_only_what_it_reads_again(bot):
     bot.claude.always = Say("word " * 700)
     for number in range(8):
         bot.clock.advance(13 * 60)
         await bot.ask(f"What is item {number}?")
         await bot.idle()
     assert len(bot.claude.answers[-1].body["messages"]) // 2 == 4
-    assert [bool(each.size.cache_write) for each in bot.claude.answers] == [True] * 3 + [False] * 5
+    for size in (each.size for each in bot.claude.answers[-4:]):
+        assert (size.cache_read, size.cache_write) == (size.tools + size.system, 0)
 
     bot.clock.advance(13 * 60)
     bot.claude.script(*[Call("recall", {"words": "heron"})] * 3)
     await bot.ask("What did I say of herons?")
-    assert bot.claude.answers[-1].size.cache_read
+    size = bot.claude.answers[-1].size
+    assert size.cache_read > size.tools + size.system
 
     await bot.ask("And of cranes?")
-    assert "cache_control" in bot.claude.answers[-1].body["system"][0]
+    assert "cache_control" in bot.claude.answers[-1].body["messages"][-2]["content"][0]
 
 
 async def test_context_shows_the_seven_layers_and_calls_no_model(bot):

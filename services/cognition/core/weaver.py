@@ -3,7 +3,8 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from datetime import datetime
+from datetime import datetime, timedelta
+from functools import cached_property
 from itertools import pairwise
 
 from services.cognition.core import layers
@@ -16,13 +17,15 @@ from shared.tiers import Tier
 from shared.tokens import CACHE_LIFE, TOKENS_AROUND_A_TURN, clip, estimate_tokens
 
 LIGHT_TOKENS = 800
-_PAUSES_OF_A_SLOW_CHAT = 3
+_PAUSES_OF_A_SLOW_CHAT, _BREAKS_OF_A_HABIT = 3, 2
+_LONG_CACHE_LIFE = timedelta(hours=1)
 _PERSONA = prompt(__file__, "persona")
 _SMALL_TALK = prompt(__file__, "small_talk")
 _NO_MEMORY = prompt(__file__, "no_memory")
 _UNPROMPTED = "[No message: you spoke first.]"
 _UNFINISHED = "[This answer was stopped or never arrived.]"
 _CACHED = {"cache_control": {"type": "ephemeral"}}
+_CACHED_LONG = {"cache_control": {"type": "ephemeral", "ttl": "1h"}}
 _CONTEXT_TAG = re.compile(r"<(/?context)", re.IGNORECASE)
 
 
@@ -44,6 +47,7 @@ class Prompt:
     recalled: str = ""
     files: Enclosed = field(default_factory=Enclosed)
     is_cached: bool = True
+    is_system_cached_long: bool = False
 
     @property
     def context(self) -> str:
@@ -79,7 +83,8 @@ class Prompt:
             # They keep their place in later prompts, which therefore find them in the cache.
             *blocks, last = self.files.blocks
             messages[2 * place]["content"][:0] = [*blocks, last | _CACHED]
-        return {"system": [lasting(self.system)], "messages": messages}
+        system = _cached_long if self.is_system_cached_long else lasting
+        return {"system": [system(self.system)], "messages": messages}
 
     def _turn_with_files(self) -> int | None:
         if (mark := self.files.earlier) is None:
@@ -98,14 +103,14 @@ class Weaver:
 
     def weave(self, tier: Tier, text: str) -> Prompt:
         text = signed(self.person.label, text) if self.in_group else text
-        return self._light(text) if tier is Tier.LIGHT else self._full(text)
+        return self._light(text) if tier is Tier.LIGHT else self._full(tier, text)
 
     def report(self) -> ContextReport:
         seven = [
             *layers.stable_layers(self.context, self._partner),
             layers.memory(self.context, self.now.tzinfo),
         ]
-        thread = sum(map(_tokens, self._full("").thread))
+        thread = sum(map(_tokens, self._full(Tier.STANDARD, "").thread))
         return ContextReport(
             layers=tuple(layer.use for layer in seven),
             thread=LayerUse(name="Thread", tokens=thread, budget=THREAD_TOKENS),
@@ -119,7 +124,7 @@ class Weaver:
     def _partner(self) -> Person | None:
         return None if self.in_group else self.person
 
-    def _full(self, text: str) -> Prompt:
+    def _full(self, tier: Tier, text: str) -> Prompt:
         stable = layers.stable_layers(self.context, self._partner)
         return Prompt(
             system=_paragraphs([_PERSONA, *(layer.text for layer in stable)]),
@@ -128,14 +133,26 @@ class Weaver:
             text=text,
             recalled=layers.memory(self.context, self.now.tzinfo).text,
             is_cached=not self._is_slow,
+            # Each model has its own cache, and the deep one is seldom asked twice in an hour.
+            is_system_cached_long=tier is Tier.STANDARD and self._returns_within_the_hour,
         )
 
     @property
     def _is_slow(self) -> bool:
         """Writing to the cache costs a quarter more, which a slow chat never gets back."""
-        moments = [*(turn.at for turn in self.context.thread[-_PAUSES_OF_A_SLOW_CHAT:]), self.now]
-        pauses = sum(later - earlier > CACHE_LIFE for earlier, later in pairwise(moments))
-        return pauses == _PAUSES_OF_A_SLOW_CHAT
+        latest = self._pauses[-_PAUSES_OF_A_SLOW_CHAT:]
+        return sum(pause > CACHE_LIFE for pause in latest) == _PAUSES_OF_A_SLOW_CHAT
+
+    @property
+    def _returns_within_the_hour(self) -> bool:
+        """An hour in the cache costs double, which two later turns more than pay back."""
+        breaks = [pause for pause in self._pauses if pause > CACHE_LIFE][-_BREAKS_OF_A_HABIT:]
+        return sum(each < _LONG_CACHE_LIFE for each in breaks) == _BREAKS_OF_A_HABIT
+
+    @cached_property
+    def _pauses(self) -> list[timedelta]:
+        moments = [*(turn.at for turn in self.context.thread), self.now]
+        return [later - earlier for earlier, later in pairwise(moments)]
 
     def _light(self, text: str) -> Prompt:
         who = layers.identity(self.context.character, budget=270)
@@ -183,3 +200,7 @@ def _text(text: str) -> Json:
 
 def _cached(text: str) -> Json:
     return _text(text) | _CACHED
+
+
+def _cached_long(text: str) -> Json:
+    return _text(text) | _CACHED_LONG

@@ -58,7 +58,7 @@ class _Note:
             ticket=ticket,
             character=soul.character(),
             now=self.local,
-            thread=soul.index.thread(OWNER, self.chat, as_of)[-_TURNS_SHOWN:],
+            thread=tuple(soul.index.thread(OWNER, self.chat, as_of).values())[-_TURNS_SHOWN:],
             topics=tuple(each.topic for each in self.matters),
         )
 

@@ -19,11 +19,9 @@ def for_turn(soul: Soul, ticket: Ticket, text: str, settings: Settings) -> Conte
     # The narrative and growth draw on the owner's private chats.
     is_owners = ticket.is_owners_own
     at_hand = facts.newest(soul, scope)
-    thread, in_thread = (
-        soul.index.thread(scope, chat, now),
-        soul.index.thread_records(scope, chat, now),
-    )
-    found = soul.index.recall(scope, text, now, RECALL_CHARACTERS, beside_thread_of=chat)
+    in_thread = soul.index.thread(scope, chat, now)
+    thread = tuple(in_thread.values())
+    found = soul.index.recall(scope, text, now, RECALL_CHARACTERS, beside_thread=in_thread)
     shown = {side for turn in thread for side in (turn.said, turn.reply)}  # also if said before
     return Context(
         character=soul.character(),
@@ -33,7 +31,7 @@ def for_turn(soul: Soul, ticket: Ticket, text: str, settings: Settings) -> Conte
         skills=reading.layer(soul, ticket),
         thread=thread,
         recalled=tuple(each for each in found if each.text not in shown),
-        recalled_facts=facts.unasked(soul, scope, text, at_hand, in_thread),
+        recalled_facts=facts.unasked(soul, scope, text, at_hand, in_thread.keys()),
         findings=knowledge.unasked(soul, text) if is_owners else (),
     )
 

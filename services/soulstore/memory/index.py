@@ -1,7 +1,7 @@
 """A SQLite index of the conversations. It is derived from the logs, and may be deleted."""
 
 import sqlite3
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Collection, Iterable, Iterator, Set
 from contextlib import suppress
 from datetime import UTC, date, datetime
 from pathlib import Path
@@ -109,21 +109,20 @@ class Index:
         now: datetime,
         characters: int,
         *,
-        beside_thread_of: str | None = None,
+        beside_thread: Collection[str] | None = None,
         since: date | None = None,
         until: date | None = None,
     ) -> tuple[Passage, ...]:
         """The messages most relevant to `text`, oldest first. `now` is in the owner's zone.
 
-        Beside a thread nobody has asked for memories, so the bar is higher.
+        Beside a thread, given as its records, nobody has asked for memories, so the bar is higher.
         """
         within = dates.between(since, until, now.tzinfo) if since or until else None
         if not (text or within) or not (said := Shelf.find(self._db, scope)):
             return ()
-        if beside_thread_of is None:
+        if beside_thread is None:
             return recall.search(said, text, now, characters, within)
-        shown = turns.records_shown(self._db, scope, beside_thread_of, now)
-        return recall.unasked(said, text, now, characters, within, besides=shown)
+        return recall.unasked(said, text, now, characters, within, besides=list(beside_thread))
 
     def known_since(self, scope: str) -> datetime | None:
         firsts = [span.start for each in self._shelves(scope) if (span := each.span())]
@@ -133,11 +132,8 @@ class Index:
         """The place and the present text of a message."""
         return shelf.numbered(self._db, scope, chat, number)
 
-    def thread(self, scope: str, chat: str, now: datetime) -> tuple[PastTurn, ...]:
+    def thread(self, scope: str, chat: str, now: datetime) -> dict[str, PastTurn]:
         return turns.shown(self._db, scope, chat, now)
-
-    def thread_records(self, scope: str, chat: str, now: datetime) -> set[str]:
-        return set(turns.records_shown(self._db, scope, chat, now))
 
     def _shelves(self, scope: str) -> list[Shelf]:
         return [s for hidden in (False, True) if (s := Shelf.find(self._db, scope, hidden=hidden))]

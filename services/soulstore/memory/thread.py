@@ -9,7 +9,7 @@ MESSAGE_TOKENS = 4000  # of one side of one turn, so that the last turn always f
 STEP_TOKENS = 4000
 RECENT = timedelta(hours=1)
 NIGHT = timedelta(hours=6)
-TOKENS_AFTER_PAUSE, TOKENS_AFTER_NIGHT = 1500, 300
+TOKENS_AFTER_PAUSE, TOKENS_AFTER_NIGHT = 1000, 1  # and the rest of the turn that they begin in
 
 
 def earliest_start(length: int) -> int:

@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime, timedelta
 
@@ -39,31 +40,31 @@ def end_thread(db: sqlite3.Connection, scope: str, chat: str) -> None:
     db.execute("DELETE FROM threads WHERE scope = ? AND chat = ?", (scope, chat))
 
 
-def shown(db: sqlite3.Connection, scope: str, chat: str, now: datetime) -> tuple[PastTurn, ...]:
-    found = []
-    for record, at, outcome in _newest_first(db, scope, chat, now):
-        messages = db.execute(
-            "SELECT speaker, text FROM messages"
-            " WHERE record = ? AND (speaker IS NULL OR number IS NOT NULL) ORDER BY place",
-            [record],
-        ).fetchall()
-        said = "\n\n".join(text for speaker, text in messages if speaker is not None)
-        if said and scope.startswith(GROUP_SCOPE):
-            said = signed(messages[0][0], said)
-        reply = "".join(text for speaker, text in messages if speaker is None)
-        found.append(
-            PastTurn(
-                at=datetime.fromtimestamp(at, UTC),
-                said=clip_middle(said, thread.MESSAGE_TOKENS),
-                reply=clip_middle(reply, thread.MESSAGE_TOKENS),
-                finished=outcome == "answered",
-            )
-        )
-    return tuple(reversed(found))
+def shown(db: sqlite3.Connection, scope: str, chat: str, now: datetime) -> dict[str, PastTurn]:
+    """By their records' ids, oldest first."""
+    turns = list(_newest_first(db, scope, chat, now))[::-1]
+    messages = defaultdict(list)
+    for record, speaker, text in db.execute(
+        "SELECT record, speaker, text FROM messages"
+        " WHERE record IN (SELECT value FROM json_each(?))"
+        " AND (speaker IS NULL OR number IS NOT NULL) ORDER BY place",
+        [json.dumps([record for record, _, _ in turns])],
+    ):
+        messages[record].append((speaker, text))
+    return {record: _turn(scope, at, outcome, messages[record]) for record, at, outcome in turns}
 
 
-def records_shown(db: sqlite3.Connection, scope: str, chat: str, now: datetime) -> list[str]:
-    return [record for record, _, _ in _newest_first(db, scope, chat, now)]
+def _turn(scope: str, at: float, outcome: str, messages: list[tuple[str, str]]) -> PastTurn:
+    said = "\n\n".join([text for speaker, text in messages if speaker is not None])
+    if said and scope.startswith(GROUP_SCOPE):
+        said = signed(messages[0][0], said)
+    reply = "".join([text for speaker, text in messages if speaker is None])
+    return PastTurn(
+        at=datetime.fromtimestamp(at, UTC),
+        said=clip_middle(said, thread.MESSAGE_TOKENS),
+        reply=clip_middle(reply, thread.MESSAGE_TOKENS),
+        finished=outcome == "answered",
+    )
 
 
 def _newest_first(
