@@ -68,7 +68,8 @@ def test_a_real_export_keeps_its_words(take, custody, tmp_path):
         ("Deleted account", False, "Bye"),
     ]
     with custody.held() as soul:
-        assert soul.index.matching("owner", "hut")[0].speaker == "Ada (owner)"
+        found = soul.index.recall("owner", "hut", Clock().now(), 8000)
+        assert [each.speaker for each in found if "hut" in each.text] == ["Ada (owner)"]
         assert soul.index.thread("owner", "2", Clock().now()) == {}
 
 

@@ -1,7 +1,10 @@
 import json
+from contextlib import closing
 
 from services.soulstore import notebooks
+from services.soulstore.memory import forgetting
 from shared.clock import Clock
+from shared.messages.memory import FindToForget
 from tests.bench.souls import open_soul
 
 
@@ -17,3 +20,17 @@ def test_forgetting_sees_through_escapes_and_follows_what_was_drawn(tmp_path):
         soul.write("import", "owner", append={"diary.jsonl": diary, "dreams.jsonl": dreams})
         assert notebooks.to_forget(soul, "cafe", set()) == {"first", "é", "last"}
         assert notebooks.to_forget(soul, "", {"turn"}) == {"third"}
+
+
+def test_an_earlier_wording_is_erased_from_notebook_and_index_and_the_rest_stays(tmp_path):
+    diary = line("first", "In Zanzibar \ud83d") + line("second", "Rain") + line("first", "A quokka")
+    with open_soul(tmp_path, Clock()) as soul:
+        soul.write("import", "owner", append={"diary.jsonl": diary})
+        found = forgetting.find(soul, FindToForget(scope="owner", words="zanzibar"))
+        soul.write("dream", "guardian", append={"dreams.jsonl": line("late", "A baobab", "first")})
+        with closing(forgetting.erase(soul, found.selection)) as scrub:
+            scrub.copy()
+            forgetting.finish(soul, scrub)
+        assert notebooks.to_forget(soul, None, set()) == {"second"}
+        everything = b"".join(path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
+    assert [word for word in (b"anzib", b"uokk", b"aoba") if word in everything] == []

@@ -186,9 +186,11 @@ def test_any_text_is_only_text_and_the_room_is_kept(history, parts, characters, 
     [
         ("the blue doors", 1),
         ("blue window", 0),
-        ("the", 0),
-        ("und", 0),
-        ("的", 0),
+        ("the", 1),
+        ("a blue door", 0),
+        ("und", 1),
+        ("的", 1),
+        ("?", 0),
         ("4711", 1),
         ("471", 0),
         ("ann@example.org", 1),
@@ -200,6 +202,16 @@ def test_matching_is_precise(history, words, count):
     history.say("The door is blue, 4711", "Tom und 我的 window", "ann@example.org")
     history.say("Ann is at bo@example.org", "去看牙醫", "看牙 and 牙醫")
     assert len(history.matching(words)) == count
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.lists(st.sampled_from(["will", "wills", "did", "do", "die", "牙", "牙醫", "ёлки", "7"])))
+def test_the_index_selects_just_what_reading_every_message_would(history, words):
+    texts = "Will is willing", "Two wills", "Doing 7", "Did it die? 看牙醫", "Ёлка, 牙 醫, dying"
+    if not history.index.has("5"):
+        history.say(*texts)
+    sought = " ".join(words)
+    assert history.matching(sought) == list(filter(Sought(sought).is_in, texts))
 
 
 ENDINGS = "", "s", "ies", "ied", "y", "ying", "ing", "ed", "bility", "ly", "ency", "ization", "é"

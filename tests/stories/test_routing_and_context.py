@@ -86,6 +86,7 @@ async def test_a_long_thread_is_capped_shrinks_when_idle_and_keeps_the_identity(
     assert "Honesty before comfort" in bot.prompt
 
     await bot.ask("What is item 15?")
+    bot.claude.script(Say("Gladly."))
     await bot.ask("thanks!")
     light = bot.claude.answers[-1].body
     blocks = light["system"] + [block for m in light["messages"] for block in m["content"]]

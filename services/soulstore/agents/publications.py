@@ -7,7 +7,8 @@ from datetime import datetime
 from pydantic import Field
 
 from services.soulstore.agents.tasks import Task
-from services.soulstore.notebooks import Entry, Notebook
+from services.soulstore.memory.notes import Entry
+from services.soulstore.notebooks import Notebook
 from services.soulstore.soul import Soul
 from shared.messages.agents import PUBLISH, Approval, Claimed, MarkPublished, Place, Sheet
 from shared.messages.base import Button

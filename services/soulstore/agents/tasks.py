@@ -7,7 +7,8 @@ from pydantic import Field
 
 from services.soulstore.agents import staff
 from services.soulstore.agents.definition import Agent
-from services.soulstore.notebooks import Entry, Notebook
+from services.soulstore.memory.notes import Entry
+from services.soulstore.notebooks import Notebook
 from services.soulstore.soul import Soul
 
 MOST_STEPS = 10  # enough for the shipped pipeline with two returns

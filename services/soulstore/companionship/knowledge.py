@@ -4,8 +4,9 @@ from collections.abc import Set
 from datetime import date, datetime
 from functools import lru_cache
 
+from services.soulstore.memory.notes import Entry
 from services.soulstore.memory.search.terms import terms
-from services.soulstore.notebooks import Entry, Notebook
+from services.soulstore.notebooks import Notebook
 from services.soulstore.soul import Soul
 from shared.messages.memory import Recall
 from shared.messages.soul import Finding

@@ -9,7 +9,8 @@ from datetime import timedelta
 from typing import Literal
 
 from services.soulstore.companionship.knowledge import terms_of
-from services.soulstore.notebooks import Entry, Notebook
+from services.soulstore.memory.notes import Entry
+from services.soulstore.notebooks import Notebook
 from services.soulstore.reflection.entries import DREAMS, REFLECTIONS
 from services.soulstore.soul import Soul
 from shared.messages.companionship import AddQuestion, DropQuestion

@@ -10,8 +10,9 @@ from services.soulstore import notebooks
 from services.soulstore.documents import as_line
 from services.soulstore.memory import facts
 from services.soulstore.memory.database import Scrub
+from services.soulstore.memory.notes import NOTEBOOKS
 from services.soulstore.memory.records import FOLDER, ErasedRecord, own_id
-from services.soulstore.memory.selecting import Sought, messages_with
+from services.soulstore.memory.selecting import Sought
 from services.soulstore.reminders import book
 from services.soulstore.skills.reading import holding
 from services.soulstore.soul import Soul
@@ -28,6 +29,7 @@ _ERASED_AT_ONCE = 200_000  # bytes of logs
 
 def find(soul: Soul, query: FindToForget) -> Forgettable:
     """A fact takes along the exchange that it came from, and an exchange its facts."""
+    soul.index.catch_up(soul.vault)
     known, words = facts.held(soul, query.scope), query.words
     messages: list[tuple[str, str]] = []
     is_one_fact = re.fullmatch(r"#[0-9]{1,9}", words or "")
@@ -37,7 +39,7 @@ def find(soul: Soul, query: FindToForget) -> Forgettable:
         matched = [each for each in known if each.record.number == int(words[1:])]
         turns = set()
     else:
-        messages = messages_with(soul, query.scope, words)
+        messages = soul.index.matching(query.scope, words)
         sought = Sought(words)
         matched = [each for each in known if sought.is_in(each.record.text)]
         turns = {record for record, _ in messages}
@@ -100,9 +102,10 @@ def erase(soul: Soul, selection: Selection) -> Scrub | None:
     soul.index.catch_up(soul.vault)
     messages: set[tuple[str, int]] = set()
     ids = set(selection.ids)
-    # Also what was drawn from the selection since the owner was asked.
-    notes = notebooks.to_forget(soul, "", ids) if selection.scope == OWNER else set()
-    rewritten = notebooks.without(soul, ids | notes) if selection.scope == OWNER else {}
+    rewritten = {}
+    if selection.scope == OWNER:
+        ids |= notebooks.to_forget(soul, "", ids)  # also what was drawn since the owner was asked
+        rewritten = notebooks.without(soul, ids)
     book.erase(soul, ids, _copies_set_aside(soul))
     for name, lines, doomed in _in_logs(soul, selection, messages):
         rewritten[name] = b"".join(_remains(doomed[x]) if x in doomed else x for x in lines) or None
@@ -177,7 +180,7 @@ def _is_memory(name: str) -> bool:
 
 
 def _holds_words(name: str) -> bool:
-    return _is_memory(name) or name.startswith((book.REMINDERS, *notebooks.NOTEBOOKS))
+    return _is_memory(name) or name.startswith((book.REMINDERS, *NOTEBOOKS))
 
 
 def _copies_set_aside(soul: Soul) -> list[Path]:

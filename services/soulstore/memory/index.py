@@ -1,4 +1,4 @@
-"""A SQLite index of the conversations. It is derived from the logs, and may be deleted."""
+"""A SQLite index of the conversations and notebooks. It is derived, and may be deleted."""
 
 import sqlite3
 from collections.abc import Collection, Iterable, Iterator, Set
@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import UTC, date, datetime
 from pathlib import Path
 
-from services.soulstore.memory import database, sources, turns
+from services.soulstore.memory import database, notes, sources, turns
 from services.soulstore.memory.past import Past
 from services.soulstore.memory.records import (
     RECORD,
@@ -35,7 +35,7 @@ class Index:
 
     def catch_up(self, vault: Vault) -> None:
         """Read what the logs have gained. If one was rewritten, read everything again."""
-        logs = {name: seal for name, seal in vault.seals.items() if is_conversation_log(name)}
+        logs = {name: seal for name, seal in vault.seals.items() if _is_indexed(name)}
         behind = [n for n in sorted(logs) if self._read.get(n) != logs[n] and vault.has_verified(n)]
         if self._read.keys() - logs or not all(self._only_grew(vault, name) for name in behind):
             self._start_over()
@@ -55,6 +55,12 @@ class Index:
     def edited_in(self, log: str) -> set[tuple[str, int]]:
         """The chat and number of each message that a line of `log` corrects."""
         return sources.edited_in(self._db, log)
+
+    def notes_drawn_from(self, records: Set[str]) -> set[str]:
+        return notes.drawn_from(self._db, records)
+
+    def notebooks_holding(self, entries: Set[str]) -> set[str]:
+        return notes.holding(self._db, entries)
 
     def erase(self, vault: Vault, records: Set[str]) -> database.Scrub | None:
         """Follow the logs, from which exactly `records` were taken since they were last read.
@@ -139,6 +145,9 @@ class Index:
         return [s for hidden in (False, True) if (s := Shelf.find(self._db, scope, hidden=hidden))]
 
     def _take_in(self, lines: Iterable[bytes], log: str) -> None:
+        if log in notes.NOTEBOOKS:
+            notes.add(self._db, lines, log)
+            return
         for line in lines:
             with suppress(ValueError, OverflowError):  # written by hand, and accepted
                 record = RECORD.validate_json(line)
@@ -173,9 +182,12 @@ class Index:
             gone, irregular = sources.remove(db, records, logs), sources.irregular(db)
             turns.remove(db, gone)
             shelf.remove(db, gone)
-            for log in logs:
+            for log in filter(is_conversation_log, logs):
                 left = (x for x in vault.lines(log) if log in irregular or own_id(x) in gone)
                 self._take_in(left, log)
+            if any(log in notes.NOTEBOOKS for log in logs):
+                notes.remove(db, records)
+            for log in logs:
                 sources.note_read(db, log, vault.seals.get(log))
         self._read = sources.read(db)
 
@@ -189,3 +201,7 @@ class Index:
     def _start_over(self) -> None:
         self._db.close()
         self._use(database.emptied(self._folder))
+
+
+def _is_indexed(name: str) -> bool:
+    return is_conversation_log(name) or name in notes.NOTEBOOKS

@@ -12,6 +12,9 @@ CREATE INDEX records_by_scope ON records (spoken_in);
 CREATE TABLE edits (log TEXT, record TEXT, chat TEXT, number INTEGER, PRIMARY KEY (log, record));
 CREATE TABLE irregular (log TEXT PRIMARY KEY) WITHOUT ROWID;  -- has a line that `records` lacks
 
+-- What each entry of a notebook was drawn from. Its words are on a shelf, with the messages.
+CREATE TABLE drawn (source TEXT, note TEXT, PRIMARY KEY (source, note)) WITHOUT ROWID;
+
 CREATE TABLE turns (
     turn INTEGER PRIMARY KEY AUTOINCREMENT,  -- a thread may start at one that was erased
     record TEXT,

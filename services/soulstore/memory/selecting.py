@@ -1,12 +1,11 @@
-"""Which messages /forget means. What it selects is erased, so every word has to be there."""
+"""Which texts /forget means, where no index says. Every word has to be there."""
 
 import re
 from collections import defaultdict
 from functools import cache
 
 from services.soulstore.memory.search import vocabulary
-from services.soulstore.memory.search.terms import stem, terms
-from services.soulstore.soul import Soul
+from services.soulstore.memory.search.terms import stem
 
 _STEMMERS_OWN = re.compile("(?<=.)[eily]{1,2}$")  # as in happi, die for dying, sky for skies
 _KEEPS_ITS_BEGINNING = re.compile("[a-z0-9]+|[а-я]+").fullmatch  # when it is stemmed
@@ -22,7 +21,7 @@ class Sought:
         self._beginnings = {each: _beginnings(each) for each in stems}
         self._signs = [*zip(self._as_typed), *self._beginnings.values()]
 
-    def may_be_in(self, text: str) -> bool:
+    def _may_be_in(self, text: str) -> bool:
         """A quick test that passes whatever `is_in` does, and little else."""
         folded = vocabulary.fold(text)
         for some in self._signs:
@@ -32,7 +31,7 @@ class Sought:
 
     def is_in(self, text: str) -> bool:
         """As whole words in any form, or in a script without spaces as they were typed."""
-        if not self.may_be_in(text):
+        if not self._may_be_in(text):
             return False
         present = vocabulary.words(text)
         return all(
@@ -53,11 +52,3 @@ def _irregular_forms() -> dict[str, list[str]]:
     for word in vocabulary.IRREGULAR:
         forms[stem(word)].append(word)
     return dict(forms)
-
-
-def messages_with(soul: Soul, scope: str, words: str) -> list[tuple[str, str]]:
-    """Each as its record's id and its text, oldest first."""
-    # The index leaves out the commonest words, and some are also names: Will, May.
-    candidates = soul.index.matching(scope, words) if terms(words) else soul.index.messages(scope)
-    sought = Sought(words)
-    return [(record, text) for record, text in candidates if sought.is_in(text)]

@@ -5,7 +5,8 @@ from typing import Annotated, Literal
 
 from pydantic import AwareDatetime, BaseModel, Field
 
-from services.soulstore.notebooks import Entry, Notebook
+from services.soulstore.memory.notes import Entry
+from services.soulstore.notebooks import Notebook
 
 
 class FollowUp(BaseModel):

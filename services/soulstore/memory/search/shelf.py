@@ -107,7 +107,7 @@ class Shelf:
         ).fetchone()
         return range(0) if first is None else range(first, last + 1)
 
-    def holding(self, terms: Iterable[str], places: range, limit: int = -1) -> list[int]:
+    def holding(self, terms: Iterable[str], places: range, limit: int) -> list[int]:
         """The latest places that hold all of `terms`."""
         expression = " AND ".join(f'"{term}"' for term in terms)  # a term has no punctuation
         (found,) = self._db.execute(
@@ -134,10 +134,14 @@ class Shelf:
         at = datetime.fromtimestamp(at, UTC)
         return Passage(record=record, at=at, speaker=speaker, text=text)
 
-    def texts_with(self, terms: Iterable[str]) -> list[tuple[float, str, str]]:
-        """Each with its time and its record."""
-        query = f"SELECT at, record, text FROM messages WHERE place IN {_LISTED} ORDER BY place"
-        return self._db.execute(query, [json.dumps(self.holding(terms, self.places))]).fetchall()
+    def texts_with(self, choices: Iterable[Iterable[str]]) -> list[tuple[float, str, str]]:
+        """Those with one term of each choice, with their times and records."""
+        either = (" OR ".join(f'"{term}"' for term in choice) for choice in choices)
+        return self._db.execute(
+            "SELECT at, record, text FROM messages WHERE place IN (SELECT rowid FROM postings"
+            " WHERE postings MATCH ? AND rowid >= ? AND rowid < ?) ORDER BY place",
+            (" AND ".join(f"({each})" for each in either), self.places.start, self.places.stop),
+        ).fetchall()
 
     def texts(self) -> Iterator[tuple[str, str]]:
         """Each with its record."""

@@ -51,9 +51,8 @@ def terms(text: str) -> list[str]:
 def indexed(text: str) -> str:
     """Every term by which `text` can be found, with spaces between."""
     return " ".join(
-        " ".join((*word, *pairs(word))) if is_unspaced(word) else _stem_and_root(word)
+        " ".join((*word, *pairs(word))) if is_unspaced(word) else _filed_under(word)
         for word in dict.fromkeys(vocabulary.words(text))
-        if word not in vocabulary.ENGLISH_STOP
     )
 
 
@@ -67,6 +66,11 @@ def stem(word: str) -> str:
     return (language and _stemmer(language).stemWord(word)) or word
 
 
+def stop_term(word: str) -> str:
+    """Recall never asks for the commonest words, but /forget may: some are names, like Will."""
+    return f"__{stem(word)}"
+
+
 def root(word: str) -> str | None:
     """Joins forms that the stemmer does not: `gatto` and `gatti`, `Hund` and `Hunden`."""
     if any(map(str.isdigit, word)):
@@ -76,7 +80,9 @@ def root(word: str) -> str | None:
 
 
 @lru_cache(maxsize=30_000)
-def _stem_and_root(word: str) -> str:
+def _filed_under(word: str) -> str:
+    if word in vocabulary.ENGLISH_STOP:
+        return stop_term(word)
     return f"{stem(word)} {root(word) or ''}"
 
 
