@@ -3,7 +3,7 @@
 import hashlib
 import math
 from collections import Counter
-from collections.abc import Iterable, Sequence, Set
+from collections.abc import Callable, Iterable, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -102,7 +102,7 @@ def newest(soul: Soul, scope: str) -> tuple[Fact, ...]:
 
 
 def relevant(soul: Soul, scope: str, text: str, superseded_too: bool = False) -> tuple[Fact, ...]:
-    return _best([e for e in held(soul, scope) if superseded_too or not e.superseded], text, 0)
+    return _best(held(soul, scope), lambda each: superseded_too or not each.superseded, text, 0)
 
 
 def unasked(
@@ -110,27 +110,30 @@ def unasked(
 ) -> tuple[Fact, ...]:
     """For a turn's prompt, which has the facts `at_hand` and the exchanges of `thread` already."""
     shown = {fact.number for fact in at_hand}
-    others = [
-        each
-        for each in held(soul, scope)
-        if not (each.superseded or each.record.number in shown)
-        and (each.record.turn not in thread or each.fact.is_hearsay)  # the thread has no pages
-    ]
-    return _best(others, text, _SHARED_UNASKED)
+
+    def is_news(each: Held) -> bool:
+        if each.superseded or each.record.number in shown:
+            return False
+        return each.record.turn not in thread or each.fact.is_hearsay  # the thread has no pages
+
+    return _best(held(soul, scope), is_news, text, _SHARED_UNASKED)
 
 
-def _best(others: Sequence[Held], text: str, needed: float) -> tuple[Fact, ...]:
+def _best(
+    known: Sequence[Held], counts: Callable[[Held], bool], text: str, needed: float
+) -> tuple[Fact, ...]:
     """`needed` is the share of the fact or of the text, in letters, that both must have."""
-    if not others or not (wanted := set(terms(text[:2000]))):
+    if not known or not (wanted := set(terms(text[:2000]))):
         return ()
     hits = [
         (each, common)
-        for each in others
+        for each in known
         if (common := each.terms & wanted)
+        and counts(each)
         and _letters(common) >= needed * min(_letters(each.terms), _letters(wanted))
     ]
     frequency = Counter(term for _, common in hits for term in common)
-    hits.sort(key=lambda hit: sum(math.log(1 + len(others) / frequency[t]) for t in hit[1]))
+    hits.sort(key=lambda hit: sum(math.log(1 + len(known) / frequency[t]) for t in hit[1]))
     return tuple(sorted((each.fact for each, _ in hits[-_RELEVANT_SHOWN:]), key=lambda f: f.number))
 
 
