@@ -89,9 +89,14 @@ async def _erase_ms(rig: Harness) -> tuple[float, float]:
     screen = rig.telegram.shown[OWNER]
     seen = len(screen)
     answered = await _reply_ms(rig, partial(rig.telegram.tap, OWNER, "Erase"))
-    if not await rig.until(lambda: screen[-1].text.startswith("Erased.")):
-        raise BotFailed("nothing was erased")
-    return answered, answered + 1000 * (screen[-1].at - screen[seen].at)
+
+    def erased() -> list[float]:
+        return [each.at for each in screen[seen:] if each.text.startswith("Erased.")]
+
+    if not await rig.until(erased):
+        raise BotFailed(f"not erased: {[each.text for each in screen[seen:]]}")
+    await rig.settle(0.03)
+    return answered, answered + 1000 * (erased()[0] - screen[seen].at)
 
 
 async def _reply_ms(rig: Harness, act: Callable[[], object]) -> float:

@@ -69,6 +69,7 @@ class Memory:
         backups, _ = await asyncio.gather(
             asyncio.to_thread(holding, home.backups, selection.ids), self._see_through(scrub)
         )
+        await self._keeper.read(facts.held, selection.scope)  # so that no command waits for that
         log.info("erased", records=len(selection.ids))
         return memory.Erased(backups=backups, spared_original=(home.soul / adoption.KEPT).exists())
 
