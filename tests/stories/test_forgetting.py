@@ -5,6 +5,7 @@ from contextlib import closing
 
 import pytest
 
+from services.gateway.media import lingering
 from services.soulstore.custody import Custody
 from services.soulstore.memory import conversations, database, forgetting
 from services.soulstore.memory.chat_export import import_chat
@@ -97,6 +98,21 @@ async def test_a_long_erasure_says_so_and_holds_up_no_other_chat(bot, monkeypatc
     assert holding(bot.soul, SECRET) == []
     await bot.ask("Are you sure?", GUEST)
     assert "Is snow cold?" in bot.prompt
+
+
+async def test_an_erasure_that_was_interrupted_is_finished(bot, monkeypatch):
+    forget = lingering.forget
+
+    async def interrupted(*_):
+        monkeypatch.setattr(lingering, "forget", forget)
+        raise TryLater
+
+    monkeypatch.setattr(lingering, "forget", interrupted)
+    await bot.ask(f"/remember I was born in {SECRET}")
+    await bot.ask(f"/forget {SECRET}")
+    assert "Erased." in await bot.tap("Erase")
+    assert holding(bot.soul, SECRET) == []
+    assert bot.deployment.admin.keys("gateway:question:*") == []
 
 
 async def test_an_erasure_waits_for_an_edit_that_came_before_it(bot, monkeypatch, redis_folder):

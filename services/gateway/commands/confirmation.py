@@ -24,8 +24,14 @@ async def ask(call: Call, question: str, label: str, verb: str, about: Value) ->
 
 async def confirmed(call: Call, kind: type[V]) -> V | None:
     """None unless this person was asked here, and has not answered yet."""
-    stored = await call.desk.runtime.bus.redis.get(_key(call, call.argument))
+    about = await still_open(call, kind)
     await cancel(call)
+    return about
+
+
+async def still_open(call: Call, kind: type[V]) -> V | None:
+    """For long work, which a restart should take up again. `cancel` it afterwards."""
+    stored = await call.desk.runtime.bus.redis.get(_key(call, call.argument))
     return kind.model_validate_json(stored) if stored else None
 
 

@@ -93,7 +93,7 @@ async def forget(call: Call) -> Reply | str:
 
 
 async def erase(call: Call) -> str:
-    doomed = await confirmation.confirmed(call, _ToErase)
+    doomed = await confirmation.still_open(call, _ToErase)
     if not doomed:
         return confirmation.EXPIRED
     if doomed.takes_a_while:
@@ -101,7 +101,10 @@ async def erase(call: Call) -> str:
     await lingering.forget(call.desk.turns.conversations, doomed.scope)
     await dead_letters.erase(call, doomed.letters)
     said = await _erase_from_soul(call, doomed)
-    return f"{said} {await workspace.clear(call, doomed.scope)}" if doomed.and_workspace else said
+    if doomed.and_workspace:
+        said = f"{said} {await workspace.clear(call, doomed.scope)}"
+    await confirmation.cancel(call)
+    return said
 
 
 async def _erase_from_soul(call: Call, selection: memory.Selection) -> str:
