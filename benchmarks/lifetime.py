@@ -56,6 +56,7 @@ async def young(folder: Path, out: Results) -> None:
             await _say(bot, f"/curiosity add {question}")
         for text in DAY["messages"][:12]:
             await _say(bot, text)
+        await bot.pulses()  # or guardian would hear of these messages at noon, and not rest
         await go_to(bot, 1, 12)
         found = bot.soul / "knowledge.jsonl"
         await until(lambda: all(each in found.read_text() for each in _LOOKED_UP))

@@ -46,7 +46,9 @@ _P95 = "Overhead to final text, p95, ms", "latency", "final_text_p95_ms"
 _RESTART = "Restart to first reply, s", "startup", "restart_to_reply_s"
 _COMMANDS = (
     Row("Slowest command, charts and exports aside, ms", "commands", _slowest_command, fixed=100),
-    Row("The Erase button of /forget, ms", "commands", "Erase", fixed=100),
+    Row("The Erase button of /forget: answered, ms", "commands", "Erase", fixed=100),
+    Row("The same: a fact is erased, ms", "commands", "Erased, a fact", fixed=100),
+    Row("The same: a turn is erased, ms", "commands", "Erased, a turn", fixed=100),
 )
 BESIDE_PEERS = (
     Row(*_P50, 1 / 10),
@@ -86,6 +88,7 @@ BESIDE_PEERS = (
 )
 ALONE = (
     Row("Forty messages in a day, $", "day", "chat_usd", fixed=0.5, sign="<"),
+    Row("The same with no cache at all, $", "day", "chat_uncached_usd", fixed=0.5, sign="<"),
     Row("That day's and night's background work, $", "day", "background_usd"),
     Row("Characters for a question after five wordy days", "young", "new_thread_chars", fixed=8000),
     Row("The same in yesterday's thread", "young", "with_thread_chars", fixed=8000),
