@@ -23,6 +23,7 @@ from shared.soul_format.seals import Seal, is_log, seal_on_disk
 log = structlog.get_logger()
 
 _NAMED_AT_MOST = 10
+_GONE = "its folder is gone"
 
 
 class Mismatch(NamedTuple):
@@ -39,9 +40,21 @@ class Inspector:
 
     def inspect(self, last: Witnessed | None) -> tuple[Witnessed | None, list[Mismatch]] | None:
         """None if a write was cut off by a crash: soulstore gets one chance to settle it."""
-        with ExitStack() as stack:
-            with suppress(FileNotFoundError):  # a soul that is gone is a finding like any other
-                stack.enter_context(locked(self._root, fcntl.LOCK_SH))
+        try:
+            return self._inspect(last)
+        except FileNotFoundError:
+            return last, [Mismatch(_GONE, _GONE, is_disputed=False)]
+
+    def disputed_since(self, mark: LedgerMark) -> set[str]:
+        """The files that soulstore found changed after `mark`, even if they are settled by now."""
+        ledger = Ledger(self._root / LEDGER)
+        with locked(self._root, fcntl.LOCK_SH):
+            later = [path for path in ledger.segments() if int(path.stem) >= mark.segment]
+            entries = (each for path in later for each in ledger.replay(path, trust_start=True))
+            return {name for each in entries if each.seq > mark.seq for name in each.disputes or ()}
+
+    def _inspect(self, last: Witnessed | None) -> tuple[Witnessed | None, list[Mismatch]] | None:
+        with locked(self._root, fcntl.LOCK_SH):
             journal = stamp_of(self._root / JOURNAL)
             self._excused = bool(journal and journal[1]) and not self._excused
             if self._excused:
@@ -51,14 +64,6 @@ class Inspector:
             found += filter(None, (self._mismatch(name, ledger) for name in names))
         seen = Witnessed(segment=ledger.segment, seq=ledger.seq, head=ledger.head)
         return seen if ledger.seq else last, found
-
-    def disputed_since(self, mark: LedgerMark) -> set[str]:
-        """The files that soulstore found changed after `mark`, even if they are settled by now."""
-        ledger = Ledger(self._root / LEDGER)
-        with locked(self._root, fcntl.LOCK_SH):
-            later = [path for path in ledger.segments() if int(path.stem) >= mark.segment]
-            entries = (each for path in later for each in ledger.replay(path, trust_start=True))
-            return {name for each in entries if each.seq > mark.seq for name in each.disputes or ()}
 
     def _follow_ledger(self, last: Witnessed | None) -> tuple[Ledger, list[Mismatch]]:
         if last:
