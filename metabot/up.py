@@ -2,19 +2,17 @@
 
 import itertools
 import os
-import random
 import re
 import shutil
-import socket
 import subprocess
 import sys
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NoReturn
 
 from metabot import lock
 from metabot.config import Config
+from metabot.ports import free_ports
 from metabot.problem import Problem
 from metabot.programs import Program, put_away
 from metabot.supervisor import become_supervisor
@@ -45,14 +43,12 @@ _STAGES = {
     Service.SANDBOX: 2,
 }
 _REDIS_STAGE = 3
-# Below the kernel's own range, where a connection could take the port before its server does.
-_PORTS = range(10_000, 20_000)
 _GET_REDIS = "install Redis 7.0 or later, which `make run` does for you in a checkout"
 
 
 def up(config: Config, workers: int) -> NoReturn:
     home, redis_server = config.home, find_redis_server()
-    redis_port, egress_port = itertools.islice(_free_ports(), 2)
+    redis_port, egress_port = itertools.islice(free_ports(), 2)
     redis_url = f"redis://127.0.0.1:{redis_port}"
     environment = config.environment | {
         "METABOT_HOME": str(home.root),
@@ -110,10 +106,3 @@ def _redis(server: str, home: Home, port: int, environment: Mapping[str, str]) -
 
 def _pick(environment: Mapping[str, str], names: Iterable[str]) -> dict[str, str]:
     return {name: environment[name] for name in names if name in environment}
-
-
-def _free_ports() -> Iterator[int]:
-    for port in random.sample(_PORTS, len(_PORTS)):
-        with suppress(OSError):
-            socket.create_server(("127.0.0.1", port)).close()
-            yield port

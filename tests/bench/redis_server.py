@@ -4,7 +4,6 @@ import functools
 import os
 import secrets
 import shutil
-import socket
 import subprocess
 import time
 from contextlib import contextmanager, suppress
@@ -12,6 +11,7 @@ from dataclasses import dataclass
 
 import redis
 
+from metabot.ports import free_ports
 from shared.redis_config import redis_config
 from shared.streams import Service
 
@@ -40,11 +40,7 @@ def docker_answers():
 
 
 def free_port():
-    """Below the range that the kernel hands out, so that nothing takes it in the meantime."""
-    while True:
-        port = 20_000 + secrets.randbelow(12_000)
-        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
-            return port
+    return next(free_ports())
 
 
 def redis_server(folder):
