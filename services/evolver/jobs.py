@@ -12,6 +12,7 @@ from shared.transit import put_file, zipped
 Run = Callable[[Tree, Sequence[str], float], Awaitable[JobResult]]
 
 _QUEUE_SECONDS = 60
+_WATCHED_SECONDS = 600
 
 
 class NoSandbox(Exception):
@@ -32,4 +33,12 @@ async def run_job(bus: Bus, tree: Tree, command: Sequence[str], seconds: float) 
         await bus.redis.delete(files.key)
     if result.ending == "not run":
         raise NoSandbox(result.output)
+    return result
+
+
+async def run_watched(run: Run, tree: Tree, command: Sequence[str]) -> JobResult:
+    """For a command that ends a loop or a hang itself. Being late is not held against it."""
+    result = await run(tree, command, _WATCHED_SECONDS)
+    if result.ending == "time":
+        raise NoSandbox("it did not end in time, so the machine may be too busy")
     return result

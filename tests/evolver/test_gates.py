@@ -7,6 +7,7 @@ import pytest
 from services.evolver.gates import Gates
 from services.evolver.gates.baselines import KEPT, Baselines
 from services.evolver.jobs import NoSandbox, run_job
+from shared.messages.sandbox import JobResult
 from shared.shell import COGNITION, stock_tree
 from shared.streams import Service
 
@@ -23,6 +24,10 @@ def changed(tree, changes):
 
 def sums(*lines):
     return {SUMS: "def add(a, b):\n" + "".join(f"    {line}\n" for line in lines)}
+
+
+def hasty(limit):
+    return {WATCHDOG: f"{STOCK[WATCHDOG].decode()}\n{limit}"}
 
 
 def adding_test(expected):
@@ -43,7 +48,6 @@ SMALL = changed(
         f"{COGNITION}__init__.py": "",
         f"{COGNITION}service.py": "def later():\n    from .sums import add\n    return add",
         EARLIER: adding_test(5),
-        WATCHDOG: f"{STOCK[WATCHDOG].decode()}\nTEST_SECONDS = 1",
         **sums("return a + b"),
     },
 )
@@ -151,6 +155,7 @@ async def test_everything_has_to_import(gates, changes, summary, details):
 
 
 PATCHES = "from services.cognition import sums\nsums.add = lambda a, b: {}\ndef test_it(): pass"
+TOO_LONG = "the test run took too long, as an endless loop would"
 BAD_CHANGES = {
     "skips": (sums("import pytest", "pytest.skip()"), "an earlier test was skipped"),
     "expects to fail": (sums("import pytest", "pytest.xfail()"), "an earlier test was skipped"),
@@ -160,7 +165,8 @@ BAD_CHANGES = {
     ),
     "ends pytest": (sums("import pytest", "pytest.exit('', 0)"), "an earlier test did not run"),
     "exits": (sums("import os", "os._exit(0)"), "the test run ended early, with no report"),
-    "loops": (sums("while True: pass"), "the test run took too long, as an endless loop would"),
+    "loops": (sums("while True: pass") | hasty("TEST_SECONDS = 0.5"), TOO_LONG),
+    "waits": (sums("import time", "time.sleep(999)") | hasty("WAITING_SECONDS = 1"), TOO_LONG),
     "hogs": (sums("return [b'x' * 2**26 for _ in range(48)]"), "took too much memory"),
     "edits the test": (sums("return 6") | {EARLIER: adding_test(6)}, "an earlier test fails"),
     "patches the code": (sums("return 6") | {NEW: PATCHES.format(5)}, "an earlier test fails"),
@@ -177,6 +183,37 @@ async def test_the_tests_stop_a_change_that(gates, name):
 
     assert not finding.passed
     assert finding.summary.endswith(summary), finding
+
+
+# It outlasts two looks of the watchdog, as on a busy machine, and the run is slow to end.
+SLOW = """
+import atexit, time
+def work(seconds):
+    end = time.process_time() + seconds
+    while time.process_time() < end:
+        pass
+def test_it():
+    atexit.register(work, 1.1)
+    for _ in range(20):
+        work(0.01)
+        time.sleep(0.2)
+"""
+
+
+async def test_the_watchdog_spares_a_slow_test_and_the_summing_up(gates):
+    after = changed(SMALL, {NEW: SLOW} | hasty("TEST_SECONDS, WAITING_SECONDS = 1, 2"))
+    assert (await gates.tests(SMALL, after)).passed
+
+
+async def test_a_machine_that_is_too_busy_is_no_fault_of_the_change(gates, tmp_path_factory):
+    async def out_of_time(*_):
+        return JobResult(ending="time")
+
+    await gates.prepare(SMALL)
+    starved = Gates(out_of_time, tmp_path_factory.getbasetemp() / "baselines")
+    for gate in (starved.semantics, starved.tests):
+        with pytest.raises(NoSandbox, match="too busy"):
+            await gate(SMALL, changed(SMALL, sums("return b + a")))
 
 
 async def test_a_passed_change_is_the_next_baseline_until_its_test_goes_bad(run, tmp_path):

@@ -10,12 +10,12 @@ from services.evolver.gates.baselines import Baselines
 from services.evolver.gates.finding import Finding, counted, failed, unfinished
 from services.evolver.gates.reports import PROBLEMS, read_report
 from services.evolver.gates.suite import TEST_COMMAND, Suite
-from services.evolver.jobs import Run
+from services.evolver.jobs import Run, run_watched
 from shared.shell import PLUGINS, Tree
 
 __all__ = ["TEST_COMMAND", "Finding", "Gates"]
 
-_SECONDS = 120
+_SECONDS = 120  # for the checks that take less than one
 _SYNTAX = ("python", "-I", "services/evolver/gates/in_job/syntax.py")  # imports none of the tree
 _SEMANTICS = ("python", "-m", "services.evolver.gates.in_job.semantics")
 _CHECK_PLUGINS = ("python", "-m", "services.sandbox.plugins.check")
@@ -38,7 +38,7 @@ class Gates:
 
     async def semantics(self, before: Tree, after: Tree) -> Finding:
         paths = _changed(before, after)
-        result = await self._run(after, [*_SEMANTICS, *paths], _SECONDS)
+        result = await run_watched(self._run, after, [*_SEMANTICS, *paths])
         problems = read_report(result, PROBLEMS)
         if problems is None:
             return unfinished(result, "importing the code")

@@ -6,13 +6,12 @@ from collections.abc import Mapping
 from services.evolver.gates.baselines import Baselines
 from services.evolver.gates.finding import Finding, failed, ran_out_of_memory, unfinished
 from services.evolver.gates.reports import OUTCOMES, Outcomes, read_report
-from services.evolver.jobs import NoSandbox, Run
+from services.evolver.jobs import NoSandbox, Run, run_watched
 from shared.messages.sandbox import JobResult
 from shared.shell import ROOT, Tree, is_test
 
 TEST_COMMAND = ("python", "-m", "services.evolver.gates.in_job.suite")  # takes pytest's arguments
 
-_SECONDS = 240
 _FOLDER = "tests/"
 _NAMED = 10
 
@@ -80,7 +79,7 @@ class Suite:
         return Finding(True, f"{len(passed)} passed" + (f", {new} of them new" if new else "")), {}
 
     async def _test(self, tree: Tree, *options: str) -> tuple[JobResult, Outcomes | None]:
-        result = await self._run(tree, [*TEST_COMMAND, "--leave-report", *options], _SECONDS)
+        result = await run_watched(self._run, tree, [*TEST_COMMAND, "--leave-report", *options])
         return result, read_report(result, OUTCOMES)
 
 

@@ -1,5 +1,6 @@
 """Runs pytest with no configuration but this, and notes how each test ended."""
 
+import gc
 import sys
 
 import pytest
@@ -16,6 +17,7 @@ _OPTIONS = (
     *("--continue-on-collection-errors", "--quiet", "--tb=short", "--disable-warnings"),
 )
 _LEAVE_REPORT = "--leave-report"
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000  # at Python's own pace they take a fifth of the run
 
 
 class Recorder:
@@ -41,11 +43,14 @@ class Recorder:
                 self.outcomes[report.nodeid] = outcome
 
     def pytest_sessionfinish(self, exitstatus: int) -> None:
+        watchdog.allow(watchdog.IMPORT_SECONDS)  # summing up is no part of the last test
+        gc.freeze()  # the process is about to end
         self.has_finished = exitstatus != pytest.ExitCode.INTERNAL_ERROR
 
 
 def main(arguments: list[str]) -> int:
     watchdog.watch(watchdog.IMPORT_SECONDS)
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     recorder = Recorder()
     status = pytest.main([*_OPTIONS, *(a for a in arguments if a != _LEAVE_REPORT)], [recorder])
     if _LEAVE_REPORT in arguments and recorder.has_finished:
