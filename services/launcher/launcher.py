@@ -78,7 +78,8 @@ class Launcher:
         while (status := worker.status) is None:
             self._board.tell(self._report(worker))
             tick = self._limits.tick * (1 if worker.code else 2)
-            seconds = self._ticker.wait(until_tick(tick) if worker.was_ready else _EAGER_SECONDS)
+            pause = _EAGER_SECONDS if worker.is_about_to_be_ready else until_tick(tick)
+            seconds = self._ticker.wait(pause)
             self._refresh()
             worker.watch(seconds, redis_is_away=self._board.is_away)
             if worker.code and worker.is_steady:

@@ -1,5 +1,6 @@
 """What a launcher puts up with. Times are seconds of watching, so a pause accuses nobody."""
 
+import os
 from dataclasses import dataclass
 
 
@@ -15,3 +16,9 @@ class Limits:
     after_outage: float = 60  # for so long a death may be Redis's doing
     deaths: int = 3
     memory_mb: float = 900
+    most_stretch: float = 5
+
+    def stretched(self, seconds: float) -> float:
+        """Longer by as many times as the host has more work than processors."""
+        crowding = os.getloadavg()[0] / (os.cpu_count() or 1)
+        return seconds * min(max(crowding, 1), self.most_stretch)

@@ -11,6 +11,7 @@ from services.launcher.spawning import spawn
 from shared.home import Home
 from shared.settings import Settings
 
+_USUAL_START_SECONDS = 10
 _CENSUS_SECONDS = 5  # finding descendants reads every process of the host
 
 
@@ -35,6 +36,11 @@ class Worker:
     @property
     def was_ready(self) -> bool:
         return self._health is not None
+
+    @property
+    def is_about_to_be_ready(self) -> bool:
+        """A start that takes longer is short of processor time, and looking would take more."""
+        return not self.was_ready and self._watched < _USUAL_START_SECONDS
 
     @property
     def is_ready(self) -> bool:
@@ -89,7 +95,8 @@ class Worker:
         how, limit = (
             ("hang", self._limits.hang) if self.was_ready else ("start", self._limits.start)
         )
-        overdue = min(self._silence, self._watched - self._away_at) > limit
+        silence = min(self._silence, self._watched - self._away_at)
+        overdue = silence > self._limits.stretched(limit)
         return how if overdue and not self.is_stopping else None
 
     def _relay_health(self) -> None:

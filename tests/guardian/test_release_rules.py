@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from services.guardian.rules.breaker import REST, Breaker
-from services.guardian.rules.crew import GONE_AFTER, STALLED_AFTER, Crew
+from services.guardian.rules.crew import GONE_AFTER, STALLED_AFTER, START_STRETCH, Crew
 from services.guardian.rules.probation import MOST_MB, PROBATION, TURNS_TO_PROVE, Releases
 from shared.messages.turns import Obstacle
 from shared.releases import EVERY_WORKER, Death, Release, WorkerReport
@@ -97,10 +97,16 @@ def test_the_models_troubles_are_not_the_releases(obstacles):
     assert on_trial().count_turn(Obstacle.BROKEN)
 
 
-def test_one_death_ends_a_trial_and_three_end_a_proven_release():
-    def died(times, code="c1"):
-        return report(death=Death(code=code, how="start", in_a_row=times))
+def died(times, code="c1", how="crash"):
+    return report(death=Death(code=code, how=how, in_a_row=times))
 
+
+def test_a_start_that_a_busy_host_may_have_spoilt_is_tried_once_more():
+    assert not on_trial().fault_in(died(1, how="start"))
+    assert on_trial().fault_in(died(2, how="start"))
+
+
+def test_one_death_ends_a_trial_and_three_end_a_proven_release():
     assert on_trial().fault_in(died(1))
     assert not on_trial().fault_in(died(3, code="older"))
     assert not proven().fault_in(died(2))
@@ -135,6 +141,17 @@ def test_a_worker_that_is_gone_or_declines_holds_nobody_up():
         crew.hear(report("older-image", declined="c1"))
         crew.direct("c1", 1)
     assert crew.runs("c1")
+
+
+def test_a_worker_that_is_starting_gets_longer_but_not_for_ever():
+    crew = Crew()
+    crew.hear(report())
+    crew.direct("c1", 0)
+    for _ in range(START_STRETCH + 1):
+        assert not crew.is_stalled
+        crew.hear(report(code="c1", is_ready=False))
+        crew.direct("c1", STALLED_AFTER)
+    assert crew.is_stalled
 
 
 def test_a_rollout_that_nobody_takes_up_stalls_and_a_rollback_waits_for_nobody():

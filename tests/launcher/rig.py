@@ -117,7 +117,7 @@ class Rig:
         script = f"""{prelude}
 from services.launcher import board, limits, service
 board._REPEAT_STOCK = board._REPEAT_EVOLVED = 0.1
-service.main(limits.Limits(**{ {"tick": 0.1} | limits }))"""
+service.main(limits.Limits(**{ {"tick": 0.1, "most_stretch": 1} | limits }))"""
         return self.launch(name, ("-c", script))
 
     async def close(self):

@@ -47,6 +47,13 @@ async def test_a_hog_cannot_hide_in_a_child_of_its_own_session(rig):
     await until(lambda: has_ended(hog))
 
 
+async def test_a_crowded_host_gives_a_slow_start_more_time(rig):
+    release = rig.post(rig.store(puppet("time.sleep(0.6); live()")))
+    crowded = "import os; os.getloadavg = lambda: [200 * os.cpu_count()] * 3"
+    launcher = rig.launch_brisk(prelude=crowded, start=0.3, most_stretch=200, deaths=1)
+    assert (await launcher.says(is_ready=True)).code == release.code
+
+
 async def test_a_steady_run_forgives(rig):
     release = rig.post(rig.store(puppet()))
     launcher = rig.launch_brisk(steady=1)

@@ -142,7 +142,7 @@ async def test_guardian_rolls_back_by_itself_and_each_rollback_counts(guarded, m
     await bot.pulses()
     await bot.idle()
     assert "cognition: ok, 123 MB" in await bot.ask("/status")
-    report = report.model_copy(update={"death": Death(code=code, how="start", in_a_row=1)})
+    report = report.model_copy(update={"death": Death(code=code, how="start", in_a_row=2)})
     bot.deployment.admin.hset(WORKERS_KEY, report.instance, report.model_dump_json())
     await bot.hears("Rolled back evolution 3: a worker failed to start")
     assert '"failures": 2' in (bot.deployment.home.guardian / "records.json").read_text()

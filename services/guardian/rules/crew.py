@@ -8,6 +8,7 @@ from shared.releases import EVERY_WORKER, WorkerReport
 # In seconds of guardian's own looking, so that its own stall accuses nobody.
 GONE_AFTER = 20
 STALLED_AFTER = 240
+START_STRETCH = 5  # a launcher times the start itself, and allows a busy host longer
 
 
 @dataclass
@@ -40,7 +41,8 @@ class Crew:
         if not (is_starting or before in behind or (before == EVERY_WORKER and behind)):
             self.switching = min(behind, default=None)
         is_waiting = self.switching == before and not self.runs(code)
-        self._same_turn_for = self._same_turn_for + seconds if is_waiting else 0
+        counted = seconds / START_STRETCH if is_starting else seconds
+        self._same_turn_for = self._same_turn_for + counted if is_waiting else 0
 
     def runs(self, code: str) -> bool:
         serving = (each.code == code and each.is_ready for each in self.reports.values())

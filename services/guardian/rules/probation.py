@@ -6,12 +6,13 @@ from datetime import datetime, timedelta
 from pydantic import BaseModel
 
 from shared.messages.turns import Obstacle
-from shared.releases import Release, WorkerReport
+from shared.releases import Death, Release, WorkerReport
 
 PROBATION = timedelta(minutes=5)
 TURNS_TO_PROVE = 10  # a night may pass without one, so these count after the probation too
 MOST_MB = 400  # below the kill switch's first threshold
 DEATHS_OF_A_PROVEN_RELEASE = 3
+FAILED_STARTS = 2  # a busy host can spoil one, and bad code spoils them all
 _ROLLBACKS_REMEMBERED = 50
 
 # The model can cause the lighter ones too, so it takes two of those. The rest are not the code's.
@@ -78,11 +79,7 @@ class Releases(BaseModel):
         if not self.code:
             return None
         death = report.death
-        if (
-            death
-            and death.code == self.code
-            and (self.trial or death.in_a_row >= DEATHS_OF_A_PROVEN_RELEASE)
-        ):
+        if death and death.code == self.code and death.in_a_row >= self._fatal_count(death):
             return _DEATHS[death.how]
         if self.trial and report.code == self.code and report.rss_mb > MOST_MB:
             return _DEATHS["memory"]
@@ -107,3 +104,8 @@ class Releases(BaseModel):
         if trial.answered >= TURNS_TO_PROVE:
             del self.trials[self.live.id]
         return False
+
+    def _fatal_count(self, death: Death) -> int:
+        if not self.trial:
+            return DEATHS_OF_A_PROVEN_RELEASE
+        return FAILED_STARTS if death.how == "start" else 1
