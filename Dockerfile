@@ -1,6 +1,21 @@
-FROM python:3.13-slim
+# Some engines read the whole image again for each step, so few steps follow the large layers.
 
-RUN apt-get update -qq \
+FROM python:3.13-slim AS code
+WORKDIR /app
+COPY . .
+RUN python -m compileall -q . && chmod -R a+rX .
+
+FROM python:3.13-slim
+WORKDIR /app
+ENV PYTHONPATH=/app PYTHONUNBUFFERED=1 METABOT_HOME=/var/lib/metabot
+
+# When a container restarts, its tmpfs takes the mode of the folder that it is mounted on.
+# The font lets a chart have Chinese, Japanese and Korean labels.
+RUN install -d -m 1777 /var/lib/metabot/run \
+    && install -d -m 771 /jobs /workspaces \
+    && install -d /usr/local/share/metabot \
+    && echo "font.family: DejaVu Sans, WenQuanYi Micro Hei" >/usr/local/share/metabot/matplotlibrc \
+    && apt-get update -qq \
     && apt-get install -qq --no-install-recommends fonts-wqy-microhei git >/dev/null \
     && rm -r /var/lib/apt/lists/*
 
@@ -12,15 +27,5 @@ RUN pip install --quiet --no-cache-dir --root-user-action=ignore --target /tmp/u
     && python -m compileall -qq -j0 -x '/(site-packages|test|idlelib)/' /usr/local/lib/python3.13 \
     && rm -r /tmp/uv /tmp/requirements.lock
 
-# When a container restarts, its tmpfs takes the mode of the folder that it is mounted on.
-RUN install -d -m 1777 /var/lib/metabot/run && install -d -m 771 /jobs /workspaces
-
-# So that a chart can have Chinese, Japanese and Korean labels.
-RUN install -d /usr/local/share/metabot \
-    && echo "font.family: DejaVu Sans, WenQuanYi Micro Hei" >/usr/local/share/metabot/matplotlibrc
-
-WORKDIR /app
-ENV PYTHONPATH=/app PYTHONUNBUFFERED=1 METABOT_HOME=/var/lib/metabot
-COPY . .
-RUN python -m compileall -q . && chmod -R a+rX .
+COPY --from=code /app .
 USER nobody
