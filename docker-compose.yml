@@ -22,10 +22,10 @@ x-shell: &shell
   networks: [inside]
 
 x-checked: &checked
-  interval: 5s
-  timeout: 5s
+  interval: 30s # each check starts a process in the container, which costs more than an idle bot
+  timeout: 20s
   retries: 2
-  start_period: 60s
+  start_period: 120s
 
 x-service: &service
   <<: *shell

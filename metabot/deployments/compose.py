@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -73,7 +74,9 @@ class Compose(Deployment):
             return []
         absent = set(self._model()["services"]) - {_ONE_SHOT, *map(_service, containers)}
         found = [bad(f"{name}: has no container (`make run` makes one)") for name in absent]
-        return sorted([*found, *map(_health, containers)], key=lambda finding: finding.text)
+        with ThreadPoolExecutor() as pool:
+            found += pool.map(_health, containers)
+        return sorted(found, key=lambda finding: finding.text)
 
     def check_engine(self) -> Finding:
         return good(f"Docker answers, with Compose {_ask('compose', 'version', '--short')}")
@@ -101,16 +104,18 @@ def _label(container: Any, name: str) -> str:
 def _health(container: Any) -> Finding:
     service = _service(container)
     instance = f"{service}-{_label(container, 'container-number')}"
-    return verdict(instance, _report(container["State"]), f"`docker compose logs {service}`")
+    return verdict(instance, _report(container), f"`docker compose logs {service}`")
 
 
-def _report(state: Any) -> str:
-    if state["Status"] != "running":
-        return f"is {state['Status']}"
-    if "Health" not in state:  # a container that the owner added
-        return "ok"
-    checks = state["Health"]["Log"]
-    return str(checks[-1]["Output"]) if checks else "is starting"
+def _report(container: Any) -> str:
+    """Runs the container's health check, since Docker's last may be half a minute old."""
+    if (status := container["State"]["Status"]) != "running":
+        return f"is {status}"
+    match (container["Config"].get("Healthcheck") or {}).get("Test"):
+        case ["CMD-SHELL", check]:
+            script = f'said=$( {check} ) && echo ok || echo "$said"'
+            return _ask("exec", container["Id"], "sh", "-c", script) or "does not report"
+    return "ok"  # a container that the owner added
 
 
 def _ask(*arguments: str) -> str:

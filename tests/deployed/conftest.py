@@ -1,4 +1,5 @@
 import re
+import time
 
 import pytest
 
@@ -23,10 +24,12 @@ def shared_stack(tmp_path_factory):
 
 
 @pytest.fixture
-async def stack(shared_stack):
+async def stack(shared_stack, request):
     """One Compose stack for all tests, paired with OWNER. Leave it as you found it."""
-    stack = shared_stack
+    stack, began, failures = shared_stack, int(time.time()), request.session.testsfailed
     if not await stack.bench.texts(OWNER):
         offer = await until(lambda: re.search(r"pair_now.* code=(\S+)", stack.logs("gateway")))
         await stack.ask(f"/start {offer[1]}")
-    return stack
+    yield stack
+    if request.session.testsfailed > failures:
+        print(await stack.account(since=began))

@@ -6,9 +6,6 @@ import re
 import time
 from contextlib import asynccontextmanager, contextmanager
 
-from tests.bench.waiting import until
-from tests.deployed.commands import OWNER
-
 _FIRST_IDS = itertools.count(10_000, 1000)
 
 
@@ -91,15 +88,4 @@ def open_house(stack, chats, workers=1, **settings):
 
 async def resume(stack):
     """A failing model rightly leaves guardian RESTRICTED."""
-    await command(stack, "/resume", "NORMAL")
-
-
-async def command(stack, text, reply):
-    """As the owner, whom guardian may be telling other things."""
-    before = len(await stack.bench.texts(OWNER))
-    await stack.bench.say(OWNER, text)
-
-    async def replied():
-        return any(reply in each for each in (await stack.bench.texts(OWNER))[before:])
-
-    await until(replied, 60, reply)
+    await stack.ask("/resume", answer="NORMAL")

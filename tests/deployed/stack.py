@@ -1,8 +1,10 @@
 """The shipped Compose project, copied to a folder of its own, with the stand-ins beside it."""
 
 import json
+import re
 import secrets
 import shutil
+import time
 from contextlib import contextmanager
 
 import pytest
@@ -15,15 +17,20 @@ from tests.bench.waiting import until
 from tests.deployed.commands import CHECKOUT, OWNER, Operator, run
 
 # One worker takes all of these, so that they share a stack. The first also waits for the build.
-ON_COMPOSE = [pytest.mark.docker, pytest.mark.xdist_group("compose"), pytest.mark.timeout(600)]
+ON_COMPOSE = [pytest.mark.docker, pytest.mark.xdist_group("compose"), pytest.mark.timeout(900)]
 
 SERVICES = ("gateway", "cognition", "soulstore", "egress", "guardian", "evolver", "sandbox")
 _FILES = ("Dockerfile", ".dockerignore", "docker-compose.yml", "requirements.lock")
 _FOLDERS = ("metabot", "services", "shared", "plugins", "tests")
+_LABEL = "com.docker.compose"
+_START_SECONDS = 180
+_MESSAGES_SHOWN = 12
 
 # A tag of its own keeps the stand-ins running when a test rebuilds the bot.
 _BENCH = """\
 services:
+  gateway:
+    healthcheck: {interval: 4s} # a test waits for Docker's verdict on it
   bench:
     image: ${COMPOSE_PROJECT_NAME}-bench
     pull_policy: never
@@ -65,7 +72,23 @@ class Stack(Operator):
         return self.docker("compose", *arguments)
 
     def up(self, *arguments):
-        self.compose("up", "--wait", *arguments)
+        self.compose("up", "--detach", "--no-build", *arguments)
+        self.wait_until_healthy()
+
+    def scale(self, workers):
+        self.up("--no-deps", "--scale", f"cognition={workers}", "cognition")
+
+    def wait_until_healthy(self):
+        """By each container's own check, which `up --wait` would run only twice a minute."""
+        deadline = time.monotonic() + _START_SECONDS
+        while unwell := [each["Name"] for each in self.running() if not self._gets_well(each)]:
+            assert time.monotonic() < deadline, f"not healthy: {unwell}"
+
+    def _gets_well(self, container):
+        if not (check := container["Config"].get("Healthcheck")):
+            return True
+        script = f"for _ in $(seq 60); do ({check['Test'][1]}) && exit; sleep 0.4; done; false"
+        return self.attempt("exec", container["Id"], "sh", "-c", script).status == 0
 
     def python(self, service, code):
         """Run code in a service's container, as its user."""
@@ -79,20 +102,40 @@ class Stack(Operator):
         ids = self.compose("ps", "--all", "--quiet", service).split()
         return json.loads(self.docker("inspect", *ids))
 
+    def running(self):
+        """With those that Docker is restarting."""
+        labels = (
+            f"--filter=label={_LABEL}.{x}" for x in (f"project={self.project}", "oneoff=False")
+        )
+        return json.loads(self.docker("inspect", *self.docker("ps", "--quiet", *labels).split()))
+
     def containers(self):
         """One of each running service, by its name."""
-        found = json.loads(self.docker("inspect", *self.compose("ps", "--quiet").split()))
-        return {each["Config"]["Labels"]["com.docker.compose.service"]: each for each in found}
+        return {each["Config"]["Labels"][f"{_LABEL}.service"]: each for each in self.running()}
 
-    async def ask(self, text, user=OWNER):
-        """Say something in Telegram, and return the bot's next message."""
+    async def ask(self, text, user=OWNER, answer=""):
+        """Say something in Telegram, and return the bot's next message that matches `answer`."""
         before = len(await self.bench.texts(user))
         await self.bench.say(user, text)
+        return await self.hears(answer, before, user)
 
-        async def answers():
-            return (await self.bench.texts(user))[before:]
+    async def hears(self, pattern, since=0, user=OWNER, seconds=90):
+        """The first message that matches. In a pattern, ^ is the start of a message."""
 
-        return (await until(answers, 60))[0]
+        async def found():
+            texts = (await self.bench.texts(user))[since:]
+            return next((text for text in texts if re.search(pattern, text)), None)
+
+        return await until(found, seconds, what=pattern or "an answer")
+
+    async def account(self, since):
+        """What the owner was told last, and what the services complained of."""
+        lines = self.attempt("compose", "logs", "--timestamps", f"--since={since}").out.splitlines()
+        complaints = [line for line in lines if not re.search("level=(info|debug)|^redis", line)]
+        chat = (await self.bench.texts(OWNER))[-_MESSAGES_SHOWN:]
+        return "\n".join(
+            [*complaints[-60:], *(f"--- to the owner:\n{text[:600]}" for text in chat)]
+        )
 
 
 @contextmanager
@@ -113,6 +156,7 @@ def compose_stack(folder):
         stack.bench = Remote(f"http://{stack.compose('port', 'bench', str(PORTS['control']))}")
         yield stack
     finally:
-        print(stack.attempt("compose", "logs", "--tail=50").out)  # pytest shows it on a failure
+        if not stack.bench:
+            print(stack.attempt("compose", "logs", "--tail=50").out)
         stack.attempt("compose", "--profile=tools", "down", "--volumes", "--timeout=0")
         stack.attempt("rmi", "--no-prune", shell, bench)  # the layers speed up the next run

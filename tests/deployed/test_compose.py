@@ -11,6 +11,7 @@ from tests.deployed.stack import ON_COMPOSE, SERVICES
 
 pytestmark = ON_COMPOSE
 
+STRANGER = 4001
 STATUS = "python", "-m", "metabot.inside", "status"
 SCRAPE = """
 import urllib.request
@@ -50,14 +51,13 @@ async def test_a_turn_drains_and_the_thread_continues_in_new_containers(stack):
 
 @pytest.mark.soak
 async def test_cognition_scales_to_three(stack):
-    stack.up("--scale", "cognition=3")
+    stack.scale(3)
     try:
-        assert health(stack, "cognition") == ["healthy"] * 3
         assert len(set(re.findall(r"event=started instance=(\S+)", stack.logs("cognition")))) == 3
         await stack.bench.script({"say": "All three of us."})
         assert await stack.ask("? who is there") == "All three of us."
     finally:
-        stack.up("--scale", "cognition=1")
+        stack.scale(1)
 
 
 async def test_the_commands_reach_into_the_stack(stack):
@@ -74,21 +74,22 @@ async def test_a_deaf_poller_is_unhealthy(stack):
         "fail", method="getUpdates", status=401, description="Unauthorized", times=None
     )
     try:
-        await until(lambda: health(stack, "gateway") == ["unhealthy"], 60)
+        await stack.bench.say(STRANGER, "Hello")  # which ends the poll that is under way
+        await until(lambda: health(stack, "gateway") == ["unhealthy"], 90)
         status = await stack.metabot("status")
         assert status.status == 1
         assert re.search("PROBLEM +gateway-1: .*TELEGRAM_BOT_TOKEN", status.out)
     finally:
         await stack.bench.call("heal")
-        stack.compose("restart", "--no-deps", "gateway")
-        stack.up()
+        stack.compose("restart", "--no-deps", "gateway")  # or it would rest for 30 s
+        stack.compose("up", "--wait")  # as `make run` does
 
 
 @pytest.mark.soak
 async def test_up_after_a_pull_runs_the_new_code_under_the_new_acls(stack):
     with (stack.folder / "shared/streams.py").open("a") as table:
         table.write('\nKEYS += (Keys("pulled", COGNITION),)\n')
-    stack.up()
+    stack.compose("up", "--wait")
     result = stack.python("cognition", SET_THE_NEWEST_KEY)
     assert result.out == "pulled\n", result.err
 
@@ -102,7 +103,9 @@ async def test_a_wrong_setting_stops_at_init_with_one_line(stack):
     try:
         for complaint, wrong in complaints.items():
             stack.write_env(**wrong)
-            result = stack.attempt("compose", "--progress=quiet", "run", "--rm", "-T", "init")
+            result = stack.attempt(
+                "compose", "--progress=quiet", "run", "--pull=never", "--rm", "-T", "init"
+            )
             assert result.status == 78
             assert complaint in result.err
             assert "Traceback" not in result.err
@@ -117,13 +120,10 @@ async def test_guardian_draws_reports_and_restarts_everything(stack):
     assert 'metabot_up{process="gateway",service="gateway"} 1.0' in scraped
 
     def starts():
-        return {name: stack.inspect(name)[0]["State"]["StartedAt"] for name in SERVICES}
-
-    async def is_back():
-        return any("Restarted." in text for text in await stack.bench.texts(OWNER))
+        containers = stack.containers()
+        return {name: containers[name]["State"]["StartedAt"] for name in SERVICES}
 
     before = starts()
-    await stack.ask("/restart")
-    await until(is_back, 90)
-    assert not before.items() & starts().items()
-    await until(lambda: all(health(stack, name) == ["healthy"] for name in SERVICES), 90)
+    await stack.ask("/restart", answer="^Restarted")
+    await until(lambda: not before.items() & starts().items(), 90)
+    stack.wait_until_healthy()

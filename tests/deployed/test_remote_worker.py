@@ -7,9 +7,9 @@ from contextlib import contextmanager
 import pytest
 
 from tests.bench.waiting import until
-from tests.deployed.commands import CHECKOUT, OWNER
+from tests.deployed.commands import CHECKOUT, OWNER, run
+from tests.deployed.evolving import Evolving
 from tests.deployed.stack import ON_COMPOSE, Stack
-from tests.deployed.test_evolution import Evolving
 from tests.evolver.scripts import DONE, SIGN_ANSWERS
 
 pytestmark = ON_COMPOSE
@@ -32,13 +32,33 @@ until openssl s_client -connect localhost:7379 </dev/null; do sleep 0.1; done
 
 
 @contextmanager
-def other_host(stack, folder):
+def open_door(stack, *files):
+    """Gives its key."""
     shutil.copytree(CHECKOUT / "remote", stack.folder / "remote", dirs_exist_ok=True)
-    state = shutil.ignore_patterns(".env", "backups", "blog", "my-plugins")
-    shutil.copytree(stack.folder, folder, ignore=state, dirs_exist_ok=True)
+    key = secrets.token_hex(32)
+    stack.write_env(COMPOSE_PROFILES="door", DOOR_KEY=key)
+    try:
+        stack.compose(*files, "up", "--detach", "--no-deps", "door")
+        yield key
+    finally:
+        stack.attempt("compose", "down", "--timeout=0", "door")
+        stack.attempt("rmi", "--no-prune", f"{stack.project}-door")
+        stack.write_env()
+
+
+@pytest.fixture
+def key(stack):
     (stack.folder / "unpublished.yml").write_text(UNPUBLISHED)
-    at_home = "compose", "-f", "docker-compose.yml", "-f", "unpublished.yml"
-    far, key = Stack(folder / "remote"), secrets.token_hex(32)
+    with open_door(stack, "--file=docker-compose.yml", "--file=unpublished.yml") as key:
+        yield key
+
+
+@pytest.fixture
+def far(stack, key, tmp_path):
+    """The other host, which has the only worker."""
+    state = shutil.ignore_patterns(".env", "backups", "blog", "my-plugins")
+    shutil.copytree(stack.folder, tmp_path, ignore=state, dirs_exist_ok=True)
+    far = Stack(tmp_path / "remote")
     far.settings = {
         "COMPOSE_PROJECT_NAME": far.project,
         "DOOR_HOST": "home",
@@ -48,11 +68,9 @@ def other_host(stack, folder):
         ),
     }
     far.write_env()
-    stack.write_env(DOOR_KEY=key)
+    door = stack.inspect("door")[0]["Id"]
     try:
-        stack.docker(*at_home, "up", "--detach", "--no-deps", "door")
         far.compose("up", "--detach")
-        door = stack.inspect("door")[0]["Id"]
         stack.docker("network", "connect", "--alias=home", f"{far.project}_outside", door)
         stack.compose("stop", "cognition")
         yield far
@@ -60,57 +78,73 @@ def other_host(stack, folder):
         print(far.attempt("compose", "logs", "--tail=30").out)
         stack.docker("start", *(each["Id"] for each in stack.inspect("cognition")))
         far.attempt("compose", "stop", "cognition")  # or guardian would report it missing
-        stack.attempt("compose", "kill", "door")
-        stack.attempt("compose", "rm", "--force", "door")
+        stack.attempt("network", "disconnect", f"{far.project}_outside", door)
         far.attempt("compose", "down", "--timeout=0")
-        images = f"{stack.project}-door", f"{far.project}-link", f"{far.project}-shell"
-        stack.attempt("rmi", "--no-prune", *images)
-        stack.write_env()
+        stack.attempt("rmi", "--no-prune", f"{far.project}-link", f"{far.project}-shell")
 
 
 def knock(far, service, host, port):
     return far.attempt("compose", "exec", "-T", service, "python", "-c", KNOCK, host, str(port))
 
 
-async def test_a_worker_elsewhere_answers_and_reaches_only_redis_and_egress(stack, tmp_path):
-    with other_host(stack, tmp_path) as far:
-        assert await stack.ask("? where are you") == "echo: where are you"
-        assert "event=routed" in far.logs("cognition")
+def relink(far, **changes):
+    far.write_env(**changes)
+    far.compose("up", "--detach", "--no-deps", "link")
 
-        assert "NOAUTH" in knock(far, "cognition", "redis", 6379).out
-        networks = stack.inspect("door")[0]["NetworkSettings"]["Networks"]
-        door = networks[f"{far.project}_outside"]["IPAddress"]
-        without_tls = knock(far, "link", door, 7379).out
-        assert "connected" in without_tls
-        assert "NOAUTH" not in without_tls
-        assert "connected" not in knock(far, "cognition", door, 7379).out
+
+async def test_a_worker_elsewhere_answers_and_reaches_only_redis_and_egress(stack, far):
+    await stack.ask("? where are you", answer="^echo: where are you$")
+    assert "event=routed" in far.logs("cognition")
+
+    assert "NOAUTH" in knock(far, "cognition", "redis", 6379).out
+    networks = stack.inspect("door")[0]["NetworkSettings"]["Networks"]
+    door = networks[f"{far.project}_outside"]["IPAddress"]
+    without_tls = knock(far, "link", door, 7379).out
+    assert "connected" in without_tls
+    assert "NOAUTH" not in without_tls
+    assert "connected" not in knock(far, "cognition", door, 7379).out
 
 
 @pytest.mark.soak
-async def test_a_worker_elsewhere_needs_the_key_outlasts_a_cut_and_evolves(stack, tmp_path):
-    with other_host(stack, tmp_path) as far:
-        far.write_env(DOOR_KEY=secrets.token_hex(32))
-        far.up("--no-deps", "link")
-        assert "NOAUTH" not in knock(far, "cognition", "redis", 6379).out
-        far.write_env(DOOR_HOST="127.0.0.1")
-        far.up("--no-deps", "link")
-        far.compose("exec", "-T", "link", "sh", "-c", IMPOSTOR)
-        assert "GNIP" not in knock(far, "cognition", "redis", 6379).out
-        far.write_env()
-        far.up("--no-deps", "link")
-        far.compose("restart", "cognition")
-        assert await stack.ask("? who made you") == "echo: who made you"
+async def test_a_worker_elsewhere_needs_the_key_outlasts_a_cut_and_evolves(stack, far):
+    relink(far, DOOR_KEY=secrets.token_hex(32))
+    assert "NOAUTH" not in knock(far, "cognition", "redis", 6379).out
+    relink(far, DOOR_HOST="127.0.0.1")
+    far.compose("exec", "-T", "link", "sh", "-c", IMPOSTOR)
+    assert "GNIP" not in knock(far, "cognition", "redis", 6379).out
+    relink(far)
+    far.compose("restart", "cognition")
+    await stack.ask("? who made you", answer="^echo: who made you$")
 
-        network, door = f"{far.project}_outside", stack.inspect("door")[0]["Id"]
-        stack.docker("network", "disconnect", network, door)
-        await stack.bench.say(OWNER, "? are you there")
-        await until(lambda: "redis_away" in far.compose("logs", "--tail=1", "cognition"), 60)
-        stack.docker("network", "connect", "--alias=home", network, door)
-        evolving = Evolving(stack)
-        await evolving.hears("echo: are you there")
+    network, door = f"{far.project}_outside", stack.inspect("door")[0]["Id"]
+    stack.docker("network", "disconnect", network, door)
+    await stack.bench.say(OWNER, "? are you still out there")
+    await until(lambda: "redis_away" in far.compose("logs", "--tail=1", "cognition"), 60)
+    stack.docker("network", "connect", "--alias=home", network, door)
+    await stack.hears("echo: are you still out there")
 
-        await evolving.start("sign your answers", [SIGN_ANSWERS, DONE])
-        await evolving.approve()
-        await evolving.hears("✅ 13. Rollout")
-        assert await stack.ask("? who made you") == "echo: who made you (evolved)"
-        assert "Rolled back evolution" in await stack.ask("/rollback")
+    evolving = Evolving(stack)
+    await evolving.start("sign your answers", [SIGN_ANSWERS, DONE])
+    await evolving.approve()
+    await evolving.reaches("✅ 13. Rollout")
+    assert await stack.ask("? who made you", answer="^echo") == "echo: who made you (evolved)"
+    await stack.ask("/rollback", answer="^Rolled back evolution")
+
+
+@pytest.mark.soak
+@pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl to speak TLS with a key")
+async def test_the_published_door_is_on_loopback_and_opens_only_to_its_key(stack):
+    def answer(port, key, request):
+        client = ["openssl", "s_client", "-quiet", "-tls1_2", "-connect", f"127.0.0.1:{port}"]
+        command = [*client, "-psk_identity", "worker", "-psk", key]
+        return run(command, stack.folder, stack.environment, request).out
+
+    ping, get = "PING\r\nQUIT\r\n", "GET / HTTP/1.0\r\n\r\n"
+    with open_door(stack) as key:
+        assert stack.inspect("door")[0]["NetworkSettings"]["Ports"] == {
+            f"{port}/tcp": [{"HostIp": "127.0.0.1", "HostPort": str(port)}] for port in (7379, 7380)
+        }
+        await until(lambda: "NOAUTH" in answer(7379, key, ping))
+        assert answer(7380, key, get).startswith("HTTP/1.")
+        other = secrets.token_hex(32)
+        assert answer(7379, other, ping) == answer(7380, other, get) == ""

@@ -26,7 +26,7 @@ def crowds(shared_stack):
 
 
 async def scale(stack, workers):
-    await asyncio.to_thread(stack.up, "--no-deps", "--scale", f"cognition={workers}", "cognition")
+    await asyncio.to_thread(stack.scale, workers)
 
 
 async def test_throughput_grows_with_the_workers(stack, crowds):

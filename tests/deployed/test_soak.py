@@ -10,7 +10,7 @@ import pytest
 
 from tests.deployed.chaos import Chaos
 from tests.deployed.commands import OWNER
-from tests.deployed.crowd import Crowd, command, open_house, resume, weather
+from tests.deployed.crowd import Crowd, open_house, resume, weather
 from tests.deployed.meters import stream_lengths, usage
 from tests.deployed.stack import ON_COMPOSE, SERVICES
 
@@ -48,7 +48,7 @@ async def test_a_short_storm_loses_nothing(stack):
     dice, crowd = random.Random(SEED), Crowd(stack.bench, 5)
     chaos, before = Chaos(stack, dice), stream_lengths(stack)
     for chat in crowd.chats:
-        await command(stack, f"/allow {chat}", "can chat")
+        await stack.ask(f"/allow {chat}", answer="can chat")
 
     async def storm():
         await asyncio.sleep(1)
@@ -65,7 +65,7 @@ async def test_a_short_storm_loses_nothing(stack):
         assert await check(stack, crowd, chaos, before) == []
     finally:
         for chat in crowd.chats:
-            await command(stack, f"/deny {chat}", "no longer")
+            await stack.ask(f"/deny {chat}", answer="no longer")
         await resume(stack)
 
 

@@ -32,27 +32,19 @@ async def ask_and_stall(bot):
     await bot.until_held()
 
 
-async def test_a_turn_is_answered_and_traced_without_leaking(bot):
+def follows_one_turn(log):
+    turn = re.search(r"service=egress .*turn=(\S+)", log)
+    return turn and {"gateway", "cognition", "soulstore", "egress"} <= set(
+        re.findall(rf"service=(\w+) .*turn={re.escape(turn[1])}", log)
+    )
+
+
+async def test_a_running_bot_answers_is_found_by_the_other_commands_and_leaks_nothing(bot):
     await bot.start()
-    bot.claude.script(Say(ANSWER))
+    bot.claude.script(Say(ANSWER), Say(ANSWER))
     assert await bot.ask(QUESTION) == ANSWER
+    await until(lambda: follows_one_turn(bot.log))
 
-    def follows_one_turn():
-        turn = re.search(r"service=egress .*turn=(\S+)", bot.log)
-        return turn and {"gateway", "cognition", "soulstore", "egress"} <= set(
-            re.findall(rf"service=(\w+) .*turn={re.escape(turn[1])}", bot.log)
-        )
-
-    await until(follows_one_turn)
-    passwords = [path.read_text() for path in bot.home.keys.iterdir()]
-    assert [
-        each for each in (TOKEN, API_KEY, "herons", "warm", *passwords) if each in bot.log
-    ] == []
-    assert (bot.holders(TOKEN), bot.holders(API_KEY)) == ({"gateway"}, {"egress"})
-
-
-async def test_other_commands_find_the_running_bot(bot):
-    await bot.start()
     status, doctor, second = await asyncio.gather(*map(bot.metabot, ("status", "doctor", "up")))
     assert status.status == 0
     listed = status.out.partition("\n\n")[0].split()[1::2]
@@ -60,10 +52,14 @@ async def test_other_commands_find_the_running_bot(bot):
     assert "Level: NORMAL" in status.out
     assert doctor.status == 0, doctor.out
     assert f"as process {bot.process.pid}" in second.err
-
-    bot.claude.script(Say(ANSWER))
     assert ANSWER in (await bot.metabot("chat", typed=f"{QUESTION}\n")).out
     assert bot.is_healthy()
+
+    passwords = [path.read_text() for path in bot.home.keys.iterdir()]
+    assert [
+        each for each in (TOKEN, API_KEY, "herons", "warm", *passwords) if each in bot.log
+    ] == []
+    assert (bot.holders(TOKEN), bot.holders(API_KEY)) == ({"gateway"}, {"egress"})
 
 
 async def test_a_turn_cut_off_by_sigkill_is_answered_once(bot):
