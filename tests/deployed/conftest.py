@@ -25,7 +25,7 @@ def shared_stack(tmp_path_factory):
 
 @pytest.fixture
 async def stack(shared_stack, request):
-    """One Compose stack for all tests, paired with OWNER. Leave it as you found it."""
+    """One Compose stack for a whole group, paired with OWNER. Leave it as you found it."""
     stack, began, failures = shared_stack, int(time.time()), request.session.testsfailed
     if not await stack.bench.texts(OWNER):
         offer = await until(lambda: re.search(r"pair_now.* code=(\S+)", stack.logs("gateway")))

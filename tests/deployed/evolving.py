@@ -6,7 +6,7 @@ from tests.deployed.commands import OWNER
 
 _SECONDS = 400
 _ENDING = r"^Rolled back|^Evolution \d+ (failed|stopped|changed)"
-_HELD_UP = r"⏸ (1|13)\. |I take no new code|no longer open|I cannot evolve"
+_HELD_UP = r"⏸ (1\. .*level|2\. |13\. )|I take no new code|no longer open|I cannot evolve"
 _FORGET_FAILURES = """
 import json, pathlib
 path = pathlib.Path("/var/lib/metabot/guardian/records.json")
@@ -21,12 +21,12 @@ class Evolving:
         self._stack, self._since = stack, 0
 
     async def start(self, goal, steps):
+        if "Circuit breaker: open" in await self._stack.ask("/status", answer="Level: "):
+            self._close_the_breaker()
         bench = self._stack.bench
         self._since = len(await bench.texts(OWNER))
         await bench.call("code", steps=steps)
         await bench.say(OWNER, f"/evolve {goal}")
-        if "⏸ 2. " in await self.reaches(r"[✅⏸] 2\. "):
-            self._close_the_breaker()
 
     async def reaches(self, pattern):
         """Fails as soon as the evolution ends in another way, or is held up."""
@@ -51,3 +51,4 @@ class Evolving:
             "run", "--rm", "--no-deps", "-T", "guardian", "python", "-c", _FORGET_FAILURES
         )
         stack.docker("start", guardian)
+        stack.wait_until_healthy()

@@ -16,15 +16,18 @@ from tests.bench.telegram import TOKEN
 from tests.bench.waiting import until
 from tests.deployed.commands import CHECKOUT, OWNER, Operator, run
 
-# One worker takes all of these, so that they share a stack. The first also waits for the build.
-ON_COMPOSE = [pytest.mark.docker, pytest.mark.xdist_group("compose"), pytest.mark.timeout(900)]
+# One worker takes a whole group, which so shares a stack. Its first test also waits for the build.
+_IN_DOCKER = pytest.mark.docker, pytest.mark.timeout(900)
+ON_COMPOSE = [*_IN_DOCKER, pytest.mark.xdist_group("compose")]
+ON_A_SECOND_STACK = [*_IN_DOCKER, pytest.mark.xdist_group("second stack")]
 
 SERVICES = ("gateway", "cognition", "soulstore", "egress", "guardian", "evolver", "sandbox")
 _FILES = ("Dockerfile", ".dockerignore", "docker-compose.yml", "requirements.lock")
-_FOLDERS = ("metabot", "services", "shared", "plugins", "tests")
+_FOLDERS = ("metabot", "services", "shared", "plugins", "tests", "remote")
 _LABEL = "com.docker.compose"
 _START_SECONDS = 180
 _MESSAGES_SHOWN = 12
+_NO_ROLL_CALL = "^(?!No steady word|Reporting again)"  # a busy host can cause these at any time
 
 # A tag of its own keeps the stand-ins running when a test rebuilds the bot.
 _BENCH = """\
@@ -113,7 +116,7 @@ class Stack(Operator):
         """One of each running service, by its name."""
         return {each["Config"]["Labels"][f"{_LABEL}.service"]: each for each in self.running()}
 
-    async def ask(self, text, user=OWNER, answer=""):
+    async def ask(self, text, user=OWNER, answer=_NO_ROLL_CALL):
         """Say something in Telegram, and return the bot's next message that matches `answer`."""
         before = len(await self.bench.texts(user))
         await self.bench.say(user, text)
@@ -126,7 +129,7 @@ class Stack(Operator):
             texts = (await self.bench.texts(user))[since:]
             return next((text for text in texts if re.search(pattern, text)), None)
 
-        return await until(found, seconds, what=pattern or "an answer")
+        return await until(found, seconds, what=pattern)
 
     async def account(self, since):
         """What the owner was told last, and what the services complained of."""
@@ -138,13 +141,18 @@ class Stack(Operator):
         )
 
 
+def check_out(source, folder):
+    """The code, and none of a bot's state."""
+    for name in _FILES:
+        shutil.copy(source / name, folder)
+    for name in _FOLDERS:
+        shutil.copytree(source / name, folder / name, ignore=shutil.ignore_patterns("*.pyc"))
+
+
 @contextmanager
 def compose_stack(folder):
     """Healthy, with a token and a key but no owner."""
-    for name in _FILES:
-        shutil.copy(CHECKOUT / name, folder)
-    for name in _FOLDERS:
-        shutil.copytree(CHECKOUT / name, folder / name, ignore=shutil.ignore_patterns("*.pyc"))
+    check_out(CHECKOUT, folder)
     (folder / "docker-compose.override.yml").write_text(_BENCH)
     stack = Stack(folder)
     stack.write_env()

@@ -8,10 +8,10 @@ import pytest
 from shared.tasks import side_task
 from tests.deployed.commands import OWNER
 from tests.deployed.evolving import Evolving
-from tests.deployed.stack import ON_COMPOSE
+from tests.deployed.stack import ON_A_SECOND_STACK
 from tests.evolver.scripts import ADD_DICE, BAD_CHANGES, SIGN_ANSWERS
 
-pytestmark = ON_COMPOSE
+pytestmark = ON_A_SECOND_STACK  # these take as long as all the others on Compose
 
 GUESTS = (2001, 2002, 2003)
 WHO_I_AM = "cd /var/lib/metabot/soul; cat genesis.md identity.json milestones.json | sha256sum"

@@ -7,9 +7,9 @@ from contextlib import contextmanager
 import pytest
 
 from tests.bench.waiting import until
-from tests.deployed.commands import CHECKOUT, OWNER, run
+from tests.deployed.commands import OWNER, run
 from tests.deployed.evolving import Evolving
-from tests.deployed.stack import ON_COMPOSE, Stack
+from tests.deployed.stack import ON_COMPOSE, Stack, check_out
 from tests.evolver.scripts import DONE, SIGN_ANSWERS
 
 pytestmark = ON_COMPOSE
@@ -34,7 +34,6 @@ until openssl s_client -connect localhost:7379 </dev/null; do sleep 0.1; done
 @contextmanager
 def open_door(stack, *files):
     """Gives its key."""
-    shutil.copytree(CHECKOUT / "remote", stack.folder / "remote", dirs_exist_ok=True)
     key = secrets.token_hex(32)
     stack.write_env(COMPOSE_PROFILES="door", DOOR_KEY=key)
     try:
@@ -56,8 +55,7 @@ def key(stack):
 @pytest.fixture
 def far(stack, key, tmp_path):
     """The other host, which has the only worker."""
-    state = shutil.ignore_patterns(".env", "backups", "blog", "my-plugins")
-    shutil.copytree(stack.folder, tmp_path, ignore=state, dirs_exist_ok=True)
+    check_out(stack.folder, tmp_path)
     far = Stack(tmp_path / "remote")
     far.settings = {
         "COMPOSE_PROJECT_NAME": far.project,
