@@ -17,7 +17,7 @@ _OPTIONS = (
     *("--continue-on-collection-errors", "--quiet", "--tb=short", "--disable-warnings"),
 )
 _LEAVE_REPORT = "--leave-report"
-_OBJECTS_BETWEEN_COLLECTIONS = 100_000  # at Python's own pace they take a fifth of the run
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000  # what the run imports is no garbage
 
 
 class Recorder:
