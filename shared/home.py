@@ -1,5 +1,6 @@
 """Where things lie under METABOT_HOME. In Compose, each folder is a volume."""
 
+import os
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -93,9 +94,10 @@ class Home:
 
     def write_health(self, instance: str, report: bytes) -> None:
         path = self.health(instance)
-        with suppress(OSError):
-            if path.read_bytes() == report:  # replacing a file can hold up the loop for the disk
-                path.touch()
+        with suppress(OSError), path.open("r+b") as file:
+            if file.read() == report:
+                # Replacing it would wait for the disk, and a confined worker cannot touch it.
+                os.pwrite(file.fileno(), report, 0)
                 return
         with suppress(OSError):  # on a full disk the file goes stale, which reads as unhealthy
             self.run.mkdir(parents=True, exist_ok=True)
