@@ -108,11 +108,31 @@ async def test_an_erasure_that_was_interrupted_is_finished(bot, monkeypatch):
         raise TryLater
 
     monkeypatch.setattr(lingering, "forget", interrupted)
+    monkeypatch.setattr(forgetting, "_ERASED_AT_ONCE", 0)
     await bot.ask(f"/remember I was born in {SECRET}")
     await bot.ask(f"/forget {SECRET}")
-    assert "Erased." in await bot.tap("Erase")
+    await bot.tap("Erase")
+    await bot.hears("Erased.")
+    assert sum("Erasing…" in text for text in bot.texts()) == 1
     assert holding(bot.soul, SECRET) == []
     assert bot.deployment.admin.keys("gateway:question:*") == []
+
+
+async def test_a_scrub_that_met_a_full_disk_leaves_no_complaint_behind(bot, monkeypatch):
+    finish = database.Scrub.finish
+
+    def full_disk(_):
+        monkeypatch.setattr(database.Scrub, "finish", finish)
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(database.Scrub, "finish", full_disk)
+    await bot.ask(f"Is {SECRET} warm?")
+    await bot.idle()
+    await bot.ask(f"/forget {SECRET}")
+    await bot.tap("Erase")
+    await bot.hears("Erased.")
+    assert holding(bot.soul, SECRET) == []
+    assert bot.deployment.runtimes["soulstore"].problems() == []
 
 
 async def test_an_erasure_waits_for_an_edit_that_came_before_it(bot, monkeypatch, redis_folder):

@@ -5,6 +5,8 @@ from typing import TypeVar
 
 from services.gateway.commands.command import Call, Reply
 from shared.messages.base import Button, Value
+from shared.messages.chat import Outgoing
+from shared.streams import OUTBOX
 from shared.tickets import new_id
 
 V = TypeVar("V", bound=Value)
@@ -33,6 +35,13 @@ async def still_open(call: Call, kind: type[V]) -> V | None:
     """For long work, which a restart should take up again. `cancel` it afterwards."""
     stored = await call.desk.runtime.bus.redis.get(_key(call, call.argument))
     return kind.model_validate_json(stored) if stored else None
+
+
+async def tell_once(call: Call, text: str, about_now: Value) -> None:
+    """Say something about the work, and note with the question that it was said."""
+    async with call.desk.runtime.bus.transaction() as transaction:
+        transaction.publish(OUTBOX, Outgoing(chat=call.chat, text=text))
+        transaction.redis.set(_key(call, call.argument), about_now.model_dump_json(), ex=_OPEN_FOR)
 
 
 async def cancel(call: Call) -> str:

@@ -7,9 +7,7 @@ from services.gateway.commands.command import Call, Reply
 from services.gateway.media import lingering
 from shared.messages import memory
 from shared.messages.base import Button, signed
-from shared.messages.chat import Outgoing
 from shared.messages.soul import Fact
-from shared.streams import OUTBOX
 
 ERASE, PAGE = "erase", "memory"
 _ERASE_SECONDS = 120
@@ -97,7 +95,8 @@ async def erase(call: Call) -> str:
     if not doomed:
         return confirmation.EXPIRED
     if doomed.takes_a_while:
-        await call.desk.runtime.bus.publish(OUTBOX, Outgoing(chat=call.chat, text=_ERASING))
+        told = doomed.model_copy(update={"takes_a_while": False})
+        await confirmation.tell_once(call, _ERASING, told)
     await lingering.forget(call.desk.turns.conversations, doomed.scope)
     await dead_letters.erase(call, doomed.letters)
     said = await _erase_from_soul(call, doomed)

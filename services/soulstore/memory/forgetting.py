@@ -119,8 +119,9 @@ def erase(soul: Soul, selection: Selection) -> Scrub | None:
     return soul.index.erase(soul.vault, ids)
 
 
-def finish(soul: Soul, scrub: Scrub) -> None:
-    soul.index.finish(soul.vault, scrub)
+def finish(soul: Soul, scrub: Scrub | None) -> None:
+    if scrub:
+        soul.index.finish(soul.vault, scrub)
 
 
 def _in_logs(

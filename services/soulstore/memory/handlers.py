@@ -3,7 +3,7 @@
 import asyncio
 import sqlite3
 from collections import deque
-from contextlib import closing, suppress
+from contextlib import closing, nullcontext, suppress
 from weakref import WeakValueDictionary
 
 import structlog
@@ -74,10 +74,11 @@ class Memory:
         return memory.Erased(backups=backups, spared_original=(home.soul / adoption.KEPT).exists())
 
     async def _see_through(self, scrub: Scrub | None) -> None:
-        if scrub:
-            with closing(scrub):
+        with closing(scrub) if scrub else nullcontext():
+            if scrub:
                 await asyncio.to_thread(scrub.copy)  # and the soul serves every chat meanwhile
-                await self._keeper.write(forgetting.finish, scrub)
+            # Also without one, so that the keeper sees a write that once failed go through.
+            await self._keeper.write(forgetting.finish, scrub)
 
     async def on_context(self, question: GetContext, _: Delivery) -> Context | None:
         if ticket := await self._ticket(question.ticket):
