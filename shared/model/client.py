@@ -1,6 +1,7 @@
 """Streams a call through egress, and tries again when that may help."""
 
 import json
+import ssl
 from collections.abc import Callable
 from typing import Any
 
@@ -34,6 +35,7 @@ class Model:
         self._runtime = runtime
         transport = httpx2.AsyncHTTPTransport(
             trust_env=False,
+            verify=ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),  # egress is plain HTTP: load no roots
             limits=anthropic.DEFAULT_CONNECTION_LIMITS,
             socket_options=SOCKET_OPTIONS,
         )

@@ -17,4 +17,5 @@ async def whole_lines(chunks: AsyncIterable[bytes]) -> AsyncIterator[bytes]:
 
 def events_in(lines: bytes) -> list[bytes]:
     """Each as JSON."""
-    return [line[5:] for line in lines.splitlines() if line.startswith(b"data:")]
+    found = (line[5:].strip() for line in lines.splitlines() if line.startswith(b"data:"))
+    return list(filter(None, found))

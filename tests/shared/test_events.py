@@ -14,7 +14,9 @@ from shared.model.events import events_in, whole_lines
 )
 def test_events_read_the_same_however_the_stream_is_cut(texts, end, size):
     sent = [json.dumps(text, ensure_ascii=False) for text in texts]
-    stream = "".join(f"event: word{end}data: {each}{end}{end}" for each in sent).encode()
+    stream = "".join(
+        f"data:{end}{end}event: a{end}data: {each}{end}{end}" for each in sent
+    ).encode()
 
     async def chunks():
         for start in range(0, len(stream), size):
