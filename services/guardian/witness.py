@@ -3,7 +3,7 @@
 import asyncio
 import fcntl
 import os
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 

@@ -64,7 +64,7 @@ async def test_a_soul_folder_that_is_gone_is_told(bot):
     await bot.deployment.stop("soulstore")
     shutil.rmtree(bot.soul)
     bot.clock.advance(300)
-    await bot.hears("the ledger no longer follows on")
+    await bot.hears("its folder is gone")
 
 
 async def test_a_file_with_a_name_that_is_no_text_is_named_too(bot):
