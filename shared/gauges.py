@@ -1,6 +1,7 @@
-"""How hard this process is working."""
+"""How hard this process and its host are working."""
 
 import asyncio
+import os
 import selectors
 import time
 
@@ -39,3 +40,8 @@ class Gauges:
 
     def rss_mb(self) -> float:
         return float(self._process.memory_info().rss) / 2**20
+
+
+def crowding() -> float:
+    """How many times more work the host has than processors."""
+    return os.getloadavg()[0] / (os.cpu_count() or 1)

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 
 from shared.bus import Bus, NoReply
+from shared.gauges import crowding
 from shared.messages.sandbox import JobResult, RunJob
 from shared.shell import Tree
 from shared.streams import JOBS
@@ -37,8 +38,8 @@ async def run_job(bus: Bus, tree: Tree, command: Sequence[str], seconds: float) 
 
 
 async def run_watched(run: Run, tree: Tree, command: Sequence[str]) -> JobResult:
-    """For a command that ends a loop or a hang itself. Being late is not held against it."""
+    """For a command that ends a loop or a hang itself. A crowded host excuses its being late."""
     result = await run(tree, command, _WATCHED_SECONDS)
-    if result.ending == "time":
+    if result.ending == "time" and crowding() > 1:
         raise NoSandbox("it did not end in time, so the machine may be too busy")
     return result

@@ -1,7 +1,8 @@
 """What a launcher puts up with. Times are seconds of watching, so a pause accuses nobody."""
 
-import os
 from dataclasses import dataclass
+
+from shared.gauges import crowding
 
 
 @dataclass(frozen=True)
@@ -20,5 +21,4 @@ class Limits:
 
     def stretched(self, seconds: float) -> float:
         """Longer by as many times as the host has more work than processors."""
-        crowding = os.getloadavg()[0] / (os.cpu_count() or 1)
-        return seconds * min(max(crowding, 1), self.most_stretch)
+        return seconds * min(max(crowding(), 1), self.most_stretch)

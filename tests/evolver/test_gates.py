@@ -4,6 +4,7 @@ from functools import partial
 
 import pytest
 
+from services.evolver import jobs
 from services.evolver.gates import Gates
 from services.evolver.gates.baselines import KEPT, Baselines
 from services.evolver.jobs import NoSandbox, run_job
@@ -205,15 +206,20 @@ async def test_the_watchdog_spares_a_slow_test_and_the_summing_up(gates):
     assert (await gates.tests(SMALL, after)).passed
 
 
-async def test_a_machine_that_is_too_busy_is_no_fault_of_the_change(gates, tmp_path_factory):
+async def test_a_machine_that_is_too_busy_is_no_fault_of_the_change(
+    gates, tmp_path_factory, monkeypatch
+):
     async def out_of_time(*_):
         return JobResult(ending="time")
 
     await gates.prepare(SMALL)
     starved = Gates(out_of_time, tmp_path_factory.getbasetemp() / "baselines")
     for gate in (starved.semantics, starved.tests):
+        monkeypatch.setattr(jobs, "crowding", lambda: 3)
         with pytest.raises(NoSandbox, match="too busy"):
             await gate(SMALL, changed(SMALL, sums("return b + a")))
+        monkeypatch.setattr(jobs, "crowding", lambda: 0.5)
+        assert not (await gate(SMALL, changed(SMALL, sums("return b + a")))).passed
 
 
 async def test_a_passed_change_is_the_next_baseline_until_its_test_goes_bad(run, tmp_path):
