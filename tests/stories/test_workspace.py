@@ -183,13 +183,10 @@ async def test_a_file_that_comes_before_the_sandbox_is_up_and_one_that_never_lea
 
     bot.telegram.flood(OWNER, 600)
     assert await Worker(bot).send("inbox/a.csv") == "Sent."
+    await bot.sits_out_the_flood()
     admin.delete(*admin.keys("file:sandbox:*"))
-
-    def gives_up():
-        bot.clock.advance(301)  # again and again, since the 429 may still be on its way
-        return any("a.csv: it waited too long for Telegram" in text for text in bot.texts())
-
-    await until(gives_up)
+    bot.clock.advance(660)
+    await bot.hears("a.csv: it waited too long for Telegram")
 
 
 async def test_the_limits_and_the_ticket_hold(bot, monkeypatch):
