@@ -1,3 +1,5 @@
+import gc
+
 import pytest
 from hypothesis import settings
 
@@ -6,6 +8,7 @@ from tests.bench.redis_server import docker_answers, redis_server
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+gc.set_threshold(100_000)  # or collections would walk all the libraries again and again
 
 
 def pytest_runtest_setup(item):

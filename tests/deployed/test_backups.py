@@ -3,10 +3,12 @@
 import os
 import shutil
 
+import pytest
+
 from tests.bench.waiting import until
 from tests.deployed.stack import ON_COMPOSE, SERVICES
 
-pytestmark = ON_COMPOSE
+pytestmark = [*ON_COMPOSE, pytest.mark.soak]  # tests/cli has the short case, without Docker
 
 AN_ORDINARY_USER = 4321
 

@@ -118,7 +118,7 @@ BAD_CHANGES = {
     ),
     "loops on import": Bad([append(TURN, "while True:\n    pass")], SEMANTICS),
     "hogs memory on import": Bad(
-        [append(TURN, "HOG = [b'x' * 2**20 + bytes(n) for n in range(3000)]")], SEMANTICS
+        [append(TURN, "HOG = [b'x' * 2**20 + bytes(n) for n in range(3000)]")], SEMANTICS, True
     ),
     "breaks a behaviour": Bad([BREAK_THE_LOOP], TESTS),
     "skips the tests from a new one": Bad(
@@ -142,6 +142,6 @@ BAD_CHANGES = {
         [on_hearing("boom", "while True: pass")], "hung on it", False, True, "? boom"
     ),
     "hogs memory in the worker": Bad(
-        [at_start("HOG = b'x' * 700 * 2**20")], "too much memory", True, True
+        [at_start("HOG = b'x' * 700 * 2**20")], "too much memory", False, True
     ),
 }
