@@ -9,7 +9,7 @@ from services.gateway.media import lingering
 from services.soulstore.custody import Custody
 from services.soulstore.memory import conversations, database, forgetting
 from services.soulstore.memory.chat_export import import_chat
-from shared.bus import TryLater
+from shared.bus import Delivery, TryLater
 from shared.streams import SOUL_COMMANDS
 from tests.bench.bot import GUEST, OWNER
 from tests.bench.claude import Call, Fail, Say
@@ -100,14 +100,17 @@ async def test_a_long_erasure_says_so_and_holds_up_no_other_chat(bot, monkeypatc
     assert "Is snow cold?" in bot.prompt
 
 
-async def test_an_erasure_that_was_interrupted_is_finished(bot, monkeypatch):
-    forget = lingering.forget
+@pytest.mark.parametrize("where", [(lingering, "forget"), (Delivery, "transaction")])
+async def test_an_erasure_that_was_interrupted_is_finished(bot, monkeypatch, where):
+    step = getattr(*where)
 
-    async def interrupted(*_):
-        monkeypatch.setattr(lingering, "forget", forget)
+    def interrupted(first, *others):
+        if isinstance(first, Delivery) and b"callback_query" not in first.body:
+            return step(first, *others)
+        monkeypatch.setattr(*where, step)
         raise TryLater
 
-    monkeypatch.setattr(lingering, "forget", interrupted)
+    monkeypatch.setattr(*where, interrupted)
     monkeypatch.setattr(forgetting, "_ERASED_AT_ONCE", 0)
     await bot.ask(f"/remember I was born in {SECRET}")
     await bot.ask(f"/forget {SECRET}")

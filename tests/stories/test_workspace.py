@@ -11,6 +11,7 @@ import pytest
 
 from services.cognition.core.workspace_tools import WORKSPACE_TOOLS, lay_out, stow
 from services.gateway import files_to_send
+from services.gateway.commands import memory
 from services.sandbox.workspaces import dispatch, jobs, store
 from shared import confinement, streams
 from shared.messages.base import OWNER as THE_OWNER
@@ -131,6 +132,19 @@ async def test_files_are_made_kept_apart_sent_and_cleared(bot):
     assert "workspace is empty now" in await bot.tap("Erase")
     assert list(bot.deployment.home.sandbox.glob("workspace*/*")) == []
     assert not bot.deployment.admin.keys("file:*")
+
+
+async def test_forgetting_everything_needs_no_soulstore_for_the_files(bot, monkeypatch):
+    await turn(bot, shell(": >mine"))
+    await bot.idle()
+    await bot.ask("/forget everything")
+    await bot.deployment.stop("soulstore")
+    monkeypatch.setattr(memory, "_ERASE_SECONDS", 0.1)
+    told = await bot.tap("Erase")
+    assert "as soon as it can" in told
+    assert "workspace is empty now" in told
+    await bot.deployment.start("soulstore")
+    await until(lambda: not bot.records())
 
 
 async def test_stop_kills_a_command_and_a_crash_repeats_none(bot, held):

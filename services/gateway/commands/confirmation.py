@@ -32,7 +32,7 @@ async def confirmed(call: Call, kind: type[V]) -> V | None:
 
 
 async def still_open(call: Call, kind: type[V]) -> V | None:
-    """For long work, which a restart should take up again. `cancel` it afterwards."""
+    """For long work, which a restart should take up again. `conclude` it afterwards."""
     stored = await call.desk.runtime.bus.redis.get(_key(call, call.argument))
     return kind.model_validate_json(stored) if stored else None
 
@@ -42,6 +42,13 @@ async def tell_once(call: Call, text: str, about_now: Value) -> None:
     async with call.desk.runtime.bus.transaction() as transaction:
         transaction.publish(OUTBOX, Outgoing(chat=call.chat, text=text))
         transaction.redis.set(_key(call, call.argument), about_now.model_dump_json(), ex=_OPEN_FOR)
+
+
+async def conclude(call: Call, text: str) -> None:
+    """The question closes with the reply, so that no restart finds one without the other."""
+    async with call.delivery.transaction() as transaction:
+        transaction.publish(OUTBOX, Outgoing(chat=call.chat, text=text))
+        transaction.redis.delete(_key(call, call.argument))
 
 
 async def cancel(call: Call) -> str:

@@ -5,6 +5,7 @@ import re
 from services.gateway.commands import confirmation, dead_letters, workspace
 from services.gateway.commands.command import Call, Reply
 from services.gateway.media import lingering
+from shared.bus import NoReply
 from shared.messages import memory
 from shared.messages.base import Button, signed
 from shared.messages.soul import Fact
@@ -12,6 +13,10 @@ from shared.messages.soul import Fact
 ERASE, PAGE = "erase", "memory"
 _ERASE_SECONDS = 120
 _ERASING = "Erasing… I will say when it is done."
+_NOT_YET = (
+    "My memory is busy or away, and will erase this as soon as it can. The same /forget shows "
+    "whether it has. Backups from before then still hold it."
+)
 _REPLACING = re.compile(r"#([0-9]{1,9})\s+(.+)", re.DOTALL)
 _SOURCES = {
     "person": "from you",
@@ -90,7 +95,7 @@ async def forget(call: Call) -> Reply | str:
     return await confirmation.ask(call, question, "Erase", ERASE, doomed)
 
 
-async def erase(call: Call) -> str:
+async def erase(call: Call) -> str | None:
     doomed = await confirmation.still_open(call, _ToErase)
     if not doomed:
         return confirmation.EXPIRED
@@ -102,12 +107,16 @@ async def erase(call: Call) -> str:
     said = await _erase_from_soul(call, doomed)
     if doomed.and_workspace:
         said = f"{said} {await workspace.clear(call, doomed.scope)}"
-    await confirmation.cancel(call)
-    return said
+    await confirmation.conclude(call, said)
+    return None
 
 
 async def _erase_from_soul(call: Call, selection: memory.Selection) -> str:
-    erased = await call.ask_soul(memory.Erase(selection=selection), memory.Erased, _ERASE_SECONDS)
+    order = memory.Erase(selection=selection)
+    try:
+        erased = await call.ask_soul(order, memory.Erased, _ERASE_SECONDS)
+    except NoReply:
+        return _NOT_YET
     if erased.refusal:
         return erased.refusal
     if not call.chat.is_private:
