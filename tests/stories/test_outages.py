@@ -2,6 +2,8 @@
 
 from collections import Counter
 from datetime import timedelta
+from itertools import pairwise
+from statistics import median
 
 import pytest
 
@@ -39,6 +41,11 @@ def beginnings(texts):
     return Counter(text.partition("\n")[0][:24] for text in texts)
 
 
+def sends_to_owner(bot, since):
+    sends = (call for call in bot.telegram.calls[since:] if call.method == "sendMessage")
+    return [call for call in sends if int(call.params["chat_id"]) == OWNER]
+
+
 async def test_telegram_is_down_for_an_hour(bot):
     bot.claude.always = lambda r: Say("High tide.") if NEWS in r.last_user_text else shipped(r)
     told, calls = len(bot.texts()), len(bot.telegram.calls)
@@ -47,6 +54,10 @@ async def test_telegram_is_down_for_an_hour(bot):
     bot.telegram.say(GUEST, "? Anyone there")
     made = Counter(call.method for call in bot.telegram.calls[calls:])
     assert made["getUpdates"] < 20
+    # Retries pause by the host's clock. A busy host only makes the pauses longer.
+    tries = await until(lambda: (made := sends_to_owner(bot, calls))[20:] and made)
+    pauses = [later.at - earlier.at for earlier, later in pairwise(tries)]
+    assert median(pauses) > bot.deployment.patience.first_pause
     bot.telegram.heal()
     bot.clock.advance(30)
     await bot.hears("echo: Anyone there", GUEST)
