@@ -49,8 +49,8 @@ class Notebook(Generic[E]):
 def to_forget(soul: Soul, words: str | None, exchanges: Set[str]) -> set[str]:
     """The entries that hold `words`, or for None all, and whatever was drawn from those."""
     if words is None:
-        return notes.ids_of(soul.index.messages(notes.SCOPE))
-    doomed = notes.ids_of(soul.index.matching(notes.SCOPE, words))
+        return notes.ids_of(soul.index.shelved(notes.SCOPE))
+    doomed = notes.ids_of(record for record, _ in soul.index.matching(notes.SCOPE, words))
     return doomed | soul.index.notes_drawn_from({*doomed, *exchanges})
 
 

@@ -83,6 +83,13 @@ def test_it_reads_only_the_logs_concerned_and_rebuilds_nothing(soul, monkeypatch
     assert soul.index.count("owner") == 601
 
 
+def test_when_little_is_left_the_index_is_built_from_that(root, soul):
+    add(soul, MAY, *(said(n, "A baobab") for n in range(1000, 2000)))
+    most = Selection(scope="owner", ids=("7", *map(str, range(1000, 2000))))
+    assert forgetting.erase(soul, most) is None
+    assert (traces(root), soul.index.count("owner")) == ([], 601)
+
+
 def test_the_index_serves_and_learns_during_a_scrub_in_any_process(root, monkeypatch):
     monkeypatch.delattr(database, "emptied")
     with open_soul(root, Clock()) as soul:

@@ -1,5 +1,6 @@
 """A SQLite index of the conversations and notebooks. It is derived, and may be deleted."""
 
+import json
 import sqlite3
 from collections.abc import Collection, Iterable, Iterator, Set
 from contextlib import suppress
@@ -23,6 +24,8 @@ from services.soulstore.memory.search.shelf import Shelf
 from services.soulstore.vault.vault import Vault
 from shared.messages.soul import Passage, PastTurn
 from shared.soul_format.seals import EMPTY_LOG, extended
+
+_MANY = 1000  # records
 
 
 class Index:
@@ -67,7 +70,7 @@ class Index:
 
         No search finds them after this, but their bytes stay until the scrub is finished.
         """
-        if database.has_abandoned_scrub(self._folder):
+        if database.has_abandoned_scrub(self._folder) or self._is_mostly(records):
             self._start_over()
         if rewritten := [name for name in self._read if self._read[name] != vault.seals.get(name)]:
             try:
@@ -97,16 +100,16 @@ class Index:
 
     def everything(self, scope: str) -> list[str]:
         """The id of every exchange and imported message in `scope`."""
-        rows = self._db.execute("SELECT id FROM records WHERE spoken_in = ?", [scope])
-        return [record for (record,) in rows]
+        query = "SELECT json_group_array(id) FROM records WHERE spoken_in = ?"
+        return list(json.loads(self._db.execute(query, [scope]).fetchone()[0]))
 
     def matching(self, scope: str, words: str) -> list[tuple[str, str]]:
         """The record's id and the text of each message that holds all of `words`, oldest first."""
         return matching.holding_all(self._shelves(scope), words)
 
-    def messages(self, scope: str) -> Iterator[tuple[str, str]]:
-        """The record's id and the text of all that `matching` searches."""
-        return (message for each in self._shelves(scope) for message in each.texts())
+    def shelved(self, scope: str) -> Iterator[str]:
+        """The record's id of each message that `matching` searches."""
+        return (record for each in self._shelves(scope) for record in each.records())
 
     def recall(
         self,
@@ -190,6 +193,10 @@ class Index:
             for log in logs:
                 sources.note_read(db, log, vault.seals.get(log))
         self._read = sources.read(db)
+
+    def _is_mostly(self, records: Set[str]) -> bool:
+        """Then reading what is left is quicker than taking them out."""
+        return len(records) > _MANY and 2 * len(records) > sources.count(self._db)
 
     def _only_grew(self, vault: Vault, name: str) -> bool:
         read = self._read.get(name)

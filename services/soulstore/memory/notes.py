@@ -48,8 +48,8 @@ def remove(db: sqlite3.Connection, ids: Set[str]) -> None:
     db.execute("DELETE FROM drawn WHERE note IN (SELECT value FROM json_each(?))", [listed])
 
 
-def ids_of(messages: Iterable[tuple[str, str]]) -> set[str]:
-    return {record.removeprefix(_MARK) for record, _ in messages}
+def ids_of(records: Iterable[str]) -> set[str]:
+    return {record.removeprefix(_MARK) for record in records}
 
 
 def drawn_from(db: sqlite3.Connection, sources: Set[str]) -> set[str]:

@@ -37,6 +37,10 @@ def add(db: sqlite3.Connection, record: Record, log: str) -> bool:
     return True
 
 
+def count(db: sqlite3.Connection) -> int:
+    return int(db.execute("SELECT count(*) FROM records").fetchone()[0])
+
+
 def remove(db: sqlite3.Connection, records: Iterable[str], logs: Iterable[str]) -> set[str]:
     """Returns those of `records` that were in `logs`."""
     rows = db.execute(

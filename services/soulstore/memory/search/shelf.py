@@ -6,7 +6,7 @@ neighbours are at the next places.
 
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import NamedTuple, Self
 
@@ -143,10 +143,10 @@ class Shelf:
             (" AND ".join(f"({each})" for each in either), self.places.start, self.places.stop),
         ).fetchall()
 
-    def texts(self) -> Iterator[tuple[str, str]]:
-        """Each with its record."""
-        query = "SELECT record, text FROM messages WHERE place >= ? AND place < ?"
-        return self._db.execute(query, (self.places.start, self.places.stop))
+    def records(self) -> list[str]:
+        query = "SELECT json_group_array(record) FROM messages WHERE place >= ? AND place < ?"
+        (found,) = self._db.execute(query, (self.places.start, self.places.stop)).fetchone()
+        return list(json.loads(found))
 
 
 def numbered(db: sqlite3.Connection, scope: str, chat: str, number: int) -> tuple[int, str] | None:
