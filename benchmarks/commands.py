@@ -7,8 +7,10 @@ from functools import partial
 from statistics import median
 
 from benchmarks.harness import OWNER, BotFailed, Harness, Results
-from shared.built_in import COMMANDS, TOOLS
+from shared.built_in import COMMANDS
 from tests.bench.claude import Call
+from tests.bench.mcp_server import TOKEN as NOTES_TOKEN
+from tests.bench.mcp_server import notes_server
 
 SLOW_BY_NATURE = "/export", "/vitals"
 _ROUNDS = 5
@@ -17,8 +19,10 @@ _WITH_WORK_TO_DO = (
     "/remember My locker code is zq{n}", "/forget zq{n}", "/forget pottery",
     "/forget pottery class", "/budget 900{n}", "/name Ada{n}", "/timezone Berlin",
     "/model auto", "/allow 900{n}", "/deny 900{n}", "/values add Patience {n}",
-    "/todo buy milk", "/done 1", "/time Tokyo",
+    "/todo buy milk", "/done 1", "/time Tokyo", "/forget everything", "/memory 2",
+    "/curiosity add Why do herons stand on leg {n}?", "/agents show researcher",
 )  # fmt: skip
+_WITH_A_BUTTON = "/restore", "/curiosity", "/memory"
 RUN_BY_ANTHROPIC = {"web_fetch", "web_search"}
 TOOL_INPUTS = {
     "open_kit": {"kit": "self"},
@@ -28,8 +32,19 @@ TOOL_INPUTS = {
     "send_file": {"path": "note.txt"},
     "shell": {"command": "echo hello > note.txt"},
     "skill": {"name": "brewing"},
-    "use_tool": {"kit": "self", "tool": "read_agent"},
     "write_file": {"path": "note.txt", "content": "hello"},
+}
+_KIT_INPUTS = {
+    ("self", "read_agent"): {},
+    ("self", "propose_agent"): {"name": "scout", "file": "---\nrole: Looks around\n---\nLook."},
+    ("self", "propose_evolution"): {"goal": "Add a /dice command"},
+    ("self", "propose_name_and_zone"): {"name": "Ada", "zone": "Berlin"},
+    ("self", "propose_skill"): {"name": "toast", "description": "Toast", "instructions": "Heat."},
+    ("mcp_notes", "read"): {},
+}
+TOOL_CALLS = {name: Call(name, given) for name, given in TOOL_INPUTS.items()} | {
+    f"{kit}.{tool}": Call("use_tool", {"kit": kit, "tool": tool, "arguments": given})
+    for (kit, tool), given in _KIT_INPUTS.items()
 }
 
 
@@ -45,19 +60,38 @@ async def commands(rig: Harness, out: Results) -> None:
             if not n or line not in SLOW_BY_NATURE:
                 say = partial(rig.telegram.say, OWNER, line.format(n=n))
                 times[line].append(await _reply_ms(rig, say))
+        for line in _WITH_A_BUTTON:
+            await _reply_ms(rig, partial(rig.telegram.say, OWNER, line))
+            if buttons := (message := rig.telegram.messages(OWNER)[-1]).buttons:
+                press = partial(rig.telegram.press, OWNER, message.id, next(iter(buttons.values())))
+                times[f"{line}, its button"].append(await _reply_ms(rig, press))
         for what, words in (("a fact", f"zq{n}"), ("a turn", await _say_a_secret(rig, n))):
             await _reply_ms(rig, partial(rig.telegram.say, OWNER, f"/forget {words}"))
             answered, erased = await _erase_ms(rig)
             times["Erase"].append(answered)
             times[f"Erased, {what}"].append(erased)
     out |= {line.replace("{n}", "1"): median(each) for line, each in times.items()}
+    quick = {line: each for line, each in times.items() if is_a_quick_command(line)}
+    out["worst_call_ms"], out["worst_call"] = max((max(each), x) for x, each in quick.items())
     for name in _LAST:
         await rig.settle(1)
         out[f"/{name}"] = await _reply_ms(rig, partial(rig.telegram.say, OWNER, f"/{name}"))
 
 
+def is_a_quick_command(figure: str) -> bool:
+    return figure.startswith("/") and figure not in SLOW_BY_NATURE
+
+
 async def tools(rig: Harness, out: Results) -> None:
     """From the model's call that asks for a tool to the call that brings its result."""
+    async with notes_server() as notes:
+        rig.env["MCP_SERVERS"] = f"notes {notes.url} token={NOTES_TOKEN}"
+        rig.bot.kill()
+        await rig.start()
+        await _time_tools(rig, out)
+
+
+async def _time_tools(rig: Harness, out: Results) -> None:
     rig.model.script(Call("write_file", TOOL_INPUTS["write_file"]))
     await rig.turn(text="? Write a note.")
     await rig.rest()
@@ -65,10 +99,10 @@ async def tools(rig: Harness, out: Results) -> None:
         b"---\nname: brewing\ndescription: Making tea\n---\nBoil water.\n", file_name="SKILL.md"
     )
     await _reply_ms(rig, partial(rig.telegram.say, OWNER, "/skills add", document=skill))
-    for name in sorted(TOOLS - RUN_BY_ANTHROPIC):
+    for name, call in sorted(TOOL_CALLS.items()):
         times = []
         for _ in range(_ROUNDS):
-            rig.model.script(Call(name, TOOL_INPUTS[name]))
+            rig.model.script(call)
             if not await rig.answered([rig.ask(OWNER, "? Use a tool.")]):
                 raise BotFailed(f"no answer after {name}")
             asking, bringing = rig.model.answers[-2:]

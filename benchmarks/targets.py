@@ -4,7 +4,7 @@ import operator
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from benchmarks.commands import SLOW_BY_NATURE
+from benchmarks.commands import is_a_quick_command
 from benchmarks.harness import Results
 from benchmarks.plan import METABOT, OLD, PEERS
 
@@ -37,7 +37,7 @@ class Row:
 
 
 def _slowest_command(out: Results) -> float:
-    timed = (ms for name, ms in out.items() if name[0] == "/" and name not in SLOW_BY_NATURE)
+    timed = (ms for name, ms in out.items() if is_a_quick_command(name))
     return max(timed, default=float("inf"))
 
 
@@ -46,6 +46,7 @@ _P95 = "Overhead to final text, p95, ms", "latency", "final_text_p95_ms"
 _RESTART = "Restart to first reply, s", "startup", "restart_to_reply_s"
 _COMMANDS = (
     Row("Slowest command, charts and exports aside, ms", "commands", _slowest_command, fixed=100),
+    Row("The slowest single call of any of them, ms", "commands", "worst_call_ms", fixed=100),
     Row("The Erase button of /forget: answered, ms", "commands", "Erase", fixed=100),
     Row("The same: a fact is erased, ms", "commands", "Erased, a fact", fixed=100),
     Row("The same: a turn is erased, ms", "commands", "Erased, a turn", fixed=100),

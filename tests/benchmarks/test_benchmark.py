@@ -32,7 +32,7 @@ def test_a_target_follows_from_the_best_peer_and_a_missing_figure_fails():
 
 
 def test_every_tool_is_timed():
-    assert commands.TOOL_INPUTS.keys() == TOOLS - commands.RUN_BY_ANTHROPIC
+    assert {call.tool for call in commands.TOOL_CALLS.values()} == TOOLS - commands.RUN_BY_ANTHROPIC
 
 
 def cells_of(line):
