@@ -14,6 +14,7 @@ from aiohttp import web
 
 from tests.bench.claude import Break, Call, Claude, Fail, Request, Say, Step
 from tests.bench.claude_steps import Json
+from tests.bench.floods import FLOODS
 from tests.bench.loopback import serve
 from tests.bench.telegram import Telegram
 from tests.bench.weather import Weather
@@ -49,6 +50,7 @@ class Control:
             "weather": lambda **given: setattr(claude, "always", Weather(claude, **given)),
             "weather_calls": lambda: claude.always.calls,
             "say_all": lambda messages: [telegram.say(*each) for each in messages],
+            "swamp": lambda flood, group: FLOODS[flood](telegram, group),
             "transcripts": lambda chats: [
                 [(message.date, message.text) for message in telegram.messages(chat)]
                 for chat in chats

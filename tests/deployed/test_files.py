@@ -40,7 +40,8 @@ async def test_large_files_leave_the_services_small(bot):
     heavy.write(paper := io.BytesIO())
     bot.claude.always = Say("Read.")
     for person in people:
-        for content in (photo.getvalue(), paper.getvalue(), b"a,b,c\n" * 3_000_000):
+        rows = 3_000_000 if person == OWNER else 1_000_000  # a guest may send 24 MB at a time
+        for content in (photo.getvalue(), paper.getvalue(), b"a,b,c\n" * rows):
             file = bot.telegram.upload(content, file_name=f"file{len(content)}")
             bot.telegram.say(person, document=file, media_group_id=str(person))
     await until(lambda: all(map(bot.telegram.texts, people)), 4 * PATIENCE)

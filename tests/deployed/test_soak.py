@@ -4,10 +4,12 @@ import asyncio
 import os
 import random
 import time
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
+from statistics import median
 
 import pytest
 
+from shared.tasks import side_task
 from tests.deployed.chaos import Chaos
 from tests.deployed.commands import OWNER
 from tests.deployed.crowd import Crowd, open_house, resume, weather
@@ -57,11 +59,13 @@ async def test_a_short_storm_loses_nothing(stack):
             chaos.inflict(chaos.draw(["move"], ["redis"], 2)),
             chaos.inflict(chaos.draw(["kill"], ["soulstore", "cognition"], 2)),
         )
+        await chaos.inflict(chaos.draw(["kill"], ["redis"], 2))
 
     try:
         async with weather(stack, seconds=0.2, trouble=0.15, seed=SEED):
-            await asyncio.gather(crowd.chatter(shuffled(crowd.chats, 16, dice), 10), storm())
+            await asyncio.gather(crowd.chatter(shuffled(crowd.chats, 20, dice), 10), storm())
             await crowd.wait_for_answers(90)
+            assert (await stack.bench.call("weather_calls")).keys() > {"answered"}
         assert await check(stack, crowd, chaos, before) == []
     finally:
         for chat in crowd.chats:
@@ -80,6 +84,12 @@ async def test_ten_thousand_messages_through_a_long_storm(stack):
             await asyncio.sleep(calm)
             await chaos.inflict(fault)
 
+    async def watch_the_streams(backlogs):
+        while True:
+            await asyncio.sleep(5)
+            with suppress(AssertionError):  # guardian, which counts, may be down
+                backlogs.append((await asyncio.to_thread(stream_lengths, stack)).total())
+
     async def storm(messages, kinds):
         """Two faults may overlap. Returns the memory in use once all is answered."""
         count = len(messages) // a_second // 15
@@ -87,12 +97,15 @@ async def test_ten_thousand_messages_through_a_long_storm(stack):
             [(chaos.draw(kinds, TARGETS, 14), dice.uniform(0, 12)) for _ in range(count)]
             for _ in range(2)
         ]
-        await asyncio.gather(crowd.chatter(messages, a_second), *map(rage, fronts))
+        async with side_task(watch_the_streams(backlogs := [0])):
+            await asyncio.gather(crowd.chatter(messages, a_second), *map(rage, fronts))
         calm_since = time.monotonic()
         await crowd.wait_for_answers(300, every=2)
         await drained(stack, before)
         memory = usage(stack)[1]
         print(f"All done {time.monotonic() - calm_since:.0f} s later. MB: {dict(memory)}")
+        print(f"The streams held {median(backlogs):.0f} entries, and {max(backlogs)} at most")
+        assert 0 < max(backlogs) < len(messages)
         return memory
 
     async with AsyncExitStack() as setting:
@@ -107,5 +120,6 @@ async def test_ten_thousand_messages_through_a_long_storm(stack):
         repeats = await check(stack, crowd, chaos, before)
         calls = await stack.bench.call("weather_calls")
         print(f"{len(chaos.history)} faults, {len(repeats)} sends repeated, model calls: {calls}")
+        assert calls.keys() > {"429", "529", "cut"}
         assert {name: mb for name, mb in (late - warm).items() if mb > LEVEL_MB} == {}
         assert not any("EMERGENCY" in text for text in await stack.bench.texts(OWNER))

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import os
 import re
 import shutil
 import signal
@@ -17,16 +16,14 @@ from services.guardian.rules.kill_switch import RESTRICTED_MB
 from shared.tasks import side_task
 from tests.bench.agents import shipped
 from tests.bench.claude import Call, Say
-from tests.bench.samples import picture
+from tests.bench.floods import FLOODS, GUEST, MB
 from tests.bench.waiting import until
 from tests.deployed.commands import OWNER
 from tests.deployed.local_bot import PATIENCE, local_bot
 
 pytestmark = pytest.mark.soak
 
-GUEST, MEMBER, STRANGER = 2001, 2002, 2003
-MB = 2**20
-PAGE = "鷺" * 4096  # the most that a message holds
+STRANGER = 2003
 
 
 @pytest.fixture
@@ -168,49 +165,8 @@ async def measured(bot, what):
     assert "Level: NORMAL" in await bot.ask("/status")
 
 
-def strangers(telegram, group):
-    for number in range(10_000):
-        telegram.say(10_000 + number % 2000, PAGE)
-
-
-def messages(telegram, group):
-    for _ in range(5000):
-        telegram.say(GUEST, PAGE)
-        telegram.say(GUEST, "/stop")  # which puts it in the soul at no cost
-
-
-def commands(telegram, group):
-    telegram.flood(GUEST, 600)  # as Telegram would
-    first = telegram.say(GUEST, "Hello")
-    for number in range(1500):
-        for text in ("/help", f"/remember {number} {'x' * 400}", "/reminders", "/workspace"):
-            telegram.say(GUEST, text)
-        telegram.press(GUEST, first, "memory:2")
-        telegram.edit(GUEST, first, f"{number} {PAGE[10:]}")
-
-
-def files(telegram, group):
-    large = telegram.upload(os.urandom(19 * MB), file_name="noise.bin")
-    vast = telegram.upload(picture(size=(9000, 9000), kind="PNG"), file_name="vast.png")
-    for number in range(1000):
-        telegram.say(GUEST, document=(large, vast)[number % 2], thread=telegram.topic(GUEST))
-
-
-def topics(telegram, group):
-    for number in range(2000):
-        thread = telegram.topic(group)
-        telegram.say(MEMBER + number % 50, "@bench_bot ? slowly", chat=group, thread=thread)
-
-
-def tenfold(telegram, group):
-    telegram.say(GUEST, document=telegram.upload(b"", file_name="film", file_size=200 * MB))
-    telegram.say(GUEST, document=telegram.upload(b"heron " * 3 * MB, file_name="long.txt"))
-    for text in ("/remember ", "/forget ", "/timezone ", "/", "? "):
-        telegram.say(GUEST, text + PAGE * 10)
-
-
 @pytest.mark.timeout(300)
-@pytest.mark.parametrize("flood", [strangers, messages, commands, files, topics, tenfold])
+@pytest.mark.parametrize("flood", FLOODS)
 async def test_a_flood_leaves_the_owner_served(bot, flood):
     bot.environment["METABOT_ALLOWED_USERS"] = str(GUEST)
     bot.claude.always = lambda r: Say("At last.", delay=5) if "slowly" in r.last_user_text else None
@@ -219,5 +175,5 @@ async def test_a_flood_leaves_the_owner_served(bot, flood):
     group = bot.telegram.group(forum=True)
     bot.telegram.say(OWNER, "/allow", chat=group)
     await until(lambda: bot.telegram.texts(group))
-    async with measured(bot, flood.__name__):
-        flood(bot.telegram, group)
+    async with measured(bot, flood):
+        FLOODS[flood](bot.telegram, group)
