@@ -119,18 +119,23 @@ class Bus(Client):
         return [task for each in self._subscriptions for task in each.consumer.running.values()]
 
     async def _sweep(self) -> None:
+        """Half as often while nothing waits, unless other workers watch for its signs of life."""
+        is_watched = any(each.consumer.stream.has_many_consumers for each in self._subscriptions)
+        is_calm = False
         while True:
-            await asyncio.sleep(until_tick(self.patience.sweep_every))
+            await asyncio.sleep(until_tick(self.patience.sweep_every * (2 if is_calm else 1)))
             try:
                 streams = [each.consumer.stream.name for each in self._subscriptions]
                 lengths = await self.lengths(streams)
                 for subscription, length in zip(self._subscriptions, lengths, strict=True):
                     await subscription.sweep(length)
             except RedisError as error:
+                is_calm = False
                 self._note(error)
                 for subscription in self._subscriptions:
                     subscription.excuse_silence()
             else:
+                is_calm = not is_watched and not any(lengths)
                 self._note(None)
 
     async def _reaches_redis(self) -> bool:
