@@ -77,6 +77,7 @@ async def test_a_turn_cut_off_by_sigkill_is_answered_once(bot):
     assert bot.telegram.texts(OWNER) == [ANSWER, "Any time."]
 
 
+@pytest.mark.soak
 async def test_a_frozen_workers_turn_moves_to_another(bot):
     await bot.start("--workers", "2")
     await ask_and_stall(bot)

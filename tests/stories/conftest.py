@@ -8,6 +8,14 @@ import pytest
 from services.evolver.gates import Finding, Gates
 from shared import shell
 from tests.bench.bot import stand_ins
+from tests.bench.redis_server import local_redis
+
+
+@pytest.fixture(scope="session")
+def redis(tmp_path_factory):
+    """Docker's port proxy would take a seventh of the stories' CPU."""
+    with local_redis(tmp_path_factory.mktemp("redis")) as server:
+        yield server
 
 
 @pytest.fixture
