@@ -47,6 +47,9 @@ async def test_input_of_ten_times_the_usual_size_is_answered(stack, guest):
         await stack.hears(told, user=guest)
     await stack.ask("? Still there", guest, answer="Still there")
     assert lives(stack) == before
+    await stack.ask("/workspace", guest, answer="long.txt")
+    await stack.bench.tap(guest, "Delete all")
+    await stack.hears("empty now", user=guest)
 
 
 @pytest.mark.soak

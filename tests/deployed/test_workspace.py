@@ -72,4 +72,4 @@ async def test_a_table_is_analysed_and_a_chart_comes_back(stack):
         return "empty now" in (await stack.bench.texts(OWNER))[-1]
 
     await until(cleared)
-    assert "owner" not in stack.compose("exec", "-T", "sandbox", "ls", "/workspaces")
+    assert stack.compose("exec", "-T", "sandbox", "ls", "/workspaces") == ""
