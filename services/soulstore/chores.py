@@ -36,6 +36,7 @@ class Chores:
         )
 
     async def start(self) -> None:
+        await self._backups.point_to_an_earlier_soul()
         await self._set_daily_jobs()
         await self._back_up_in(timedelta(0))  # a start may follow days without one
 

@@ -15,6 +15,9 @@ from services.soulstore.documents import as_line
 from services.soulstore.integrity.validity import owner_edit
 from services.soulstore.integrity.verify import verify
 from services.soulstore.memory.records import ExchangeRecord, Words
+from services.soulstore.workload.days import close_days
+from services.soulstore.workload.vitals import record_heartbeat
+from shared.messages.guardian import RecordHeartbeat, Sample
 from tests.bench.clock import MovableClock
 from tests.bench.souls import open_soul
 
@@ -135,6 +138,17 @@ def test_a_paired_newborn_is_not_living_and_keeps_its_owner(soul, newborn, folde
     talk(newborn, "a notice")
     bring(newborn, exported(soul), folder)
     assert (newborn.profile().owner_id, newborn.profile().access) == (3, {2: True})
+
+
+def test_a_newborn_that_was_left_running_makes_way_for_an_import(soul, newborn, folder, clock):
+    for day in range(2):
+        today = clock.now().date()
+        sample = Sample(timestamp=day, utilization=0.1)
+        record_heartbeat(newborn, RecordHeartbeat(day=today, sample=sample, energy_change=-0.1))
+        close_days(newborn, today)
+        clock.advance(DAY)
+    assert newborn.identity().workload_history
+    assert bring(newborn, exported(soul), folder).archive is None
 
 
 @pytest.mark.parametrize(

@@ -63,15 +63,31 @@ async def test_an_archive_too_large_to_send_is_named(bot, monkeypatch):
     assert str(path) in answer
 
 
-async def test_a_soul_born_after_a_wipe_points_to_the_backups_and_adds_none(bot):
+async def wipe_after_two_backups(bot):
     await bot.ask("/remember I keep a heron")
     made = [await next_daily(bot), await next_daily(bot)]
+    await bot.idle()
     await bot.deployment.stop("soulstore")
     shutil.rmtree(bot.soul)
-    bot.clock.advance(DAY)
+    return made
+
+
+async def test_a_soul_born_after_a_wipe_points_to_the_backups_and_adds_none(bot):
+    made = await wipe_after_two_backups(bot)
     await bot.deployment.start("soulstore")
     await bot.hears(f"metabot soul import {made[-1]}")
+    await bot.heartbeats()
+    bot.clock.advance(DAY)
+    await until(lambda: list(bot.soul.glob("metrics/*")), what="the day to be summed up")
+    await bot.idle()
     assert archives(bot.deployment.home.backups) == made
+
+
+async def test_the_backups_are_pointed_to_even_if_the_owner_spoke_first(bot):
+    made = await wipe_after_two_backups(bot)
+    await bot.ask("are you there?")
+    await bot.deployment.start("soulstore")
+    await bot.hears(f"metabot soul import {made[-1]}")
 
 
 async def test_a_failing_backup_is_told_once_and_tried_again(bot, monkeypatch):

@@ -2,6 +2,7 @@
 
 import asyncio
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 import structlog
@@ -52,6 +53,15 @@ class Backups:
         file = await transit.put_file(redis, Service.SOULSTORE, path.name, content)
         return Exported(attachment=file, missing=missing)
 
+    async def point_to_an_earlier_soul(self) -> None:
+        """Before anything is consumed: one message that waited would end the soul's newness."""
+        with suppress(OSError):  # the first backup reports a folder that cannot be read
+            if not (earlier := archives.archives(self._folder)):
+                return
+            if await self._keeper.read(is_newborn):
+                path = self._home.on_host(earlier[-1])
+                await self._tell_once({"earlier": _EARLIER_SOUL.format(path=path)})
+
     async def see_to_it(self) -> bool:
         """Back up if it is due. False if that failed."""
         await self._tell_once(news := await self._look())
@@ -61,11 +71,8 @@ class Backups:
         """Back up if it is due. Returns what the owner should know, by its kind."""
         news, folder = {}, self._home.on_host(self._folder)
         try:
-            if not await self._keeper.read(is_newborn):
-                if left_out := await self._back_up_if_due():
-                    news["shell"] = _LEFT_OUT.format(what=", ".join(left_out[:_MOST_NAMED]))
-            elif earlier := archives.archives(self._folder):
-                news["earlier"] = _EARLIER_SOUL.format(path=self._home.on_host(earlier[-1]))
+            if left_out := await self._back_up_if_due():
+                news["shell"] = _LEFT_OUT.format(what=", ".join(left_out[:_MOST_NAMED]))
             if self._folder.exists() and shutil.disk_usage(self._folder).free < _LEAST_FREE_BYTES:
                 news["room"] = _LITTLE_ROOM.format(folder=folder)
         except Exception as error:  # no backup is worth the bot's memory going down
@@ -77,6 +84,8 @@ class Backups:
         """Returns what it left out."""
         today = self._runtime.clock.now().date()
         if archives.has_daily(self._folder, await self._keeper.read(lineage), today):
+            return []
+        if await self._keeper.read(is_newborn):
             return []
         surveyed = _whole(await self._keeper.read(survey))
         path, left_out = await asyncio.to_thread(self._archive, surveyed, "daily")

@@ -15,6 +15,9 @@ from services.soulstore.memory.records import (
 )
 from services.soulstore.soul import Soul
 from services.soulstore.vault.vault import Unverified
+from services.soulstore.workload.days import is_workload
+
+_CHANGES_UNATTENDED = {"last_updated", "workload_summary", "workload_history"}
 
 
 def lineage(soul: Soul) -> str:
@@ -24,25 +27,25 @@ def lineage(soul: Soul) -> str:
 
 
 def is_newborn(soul: Soul) -> bool:
-    """Nobody has talked to it or shaped it. Pairing, settings and its own notices do not count."""
+    """Nobody has talked to it or shaped it. Pairing, settings, notices and vitals do not count."""
     with suppress(Unverified, ValueError):  # a damaged soul may hold anything
         vault, first = soul.vault, first_files(soul.clock.now())
         return (
             not vault.ledger.disputes
             and vault.read(files.GENESIS) == first[files.GENESIS]
-            and _undated(vault.read(files.IDENTITY)) == _undated(first[files.IDENTITY])
+            and _nature(vault.read(files.IDENTITY)) == _nature(first[files.IDENTITY])
             and all(name in first or _holds_no_talk(soul, name) for name in vault.seals)
         )
     return False
 
 
-def _undated(identity: bytes) -> files.Identity:
-    return files.parse(files.Identity, identity).model_copy(update={"last_updated": None})
+def _nature(identity: bytes) -> dict[str, object]:
+    return files.parse(files.Identity, identity).model_dump(exclude=_CHANGES_UNATTENDED)
 
 
 def _holds_no_talk(soul: Soul, name: str) -> bool:
     if not is_conversation_log(name):
-        return name.startswith(CHECKPOINTS) or name == ROSTER
+        return name.startswith(CHECKPOINTS) or name == ROSTER or is_workload(name)
     return all(
         isinstance(record, ThreadRecord) or (isinstance(record, ExchangeRecord) and not record.said)
         for record in map(RECORD.validate_json, soul.vault.lines(name))

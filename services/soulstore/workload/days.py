@@ -48,6 +48,10 @@ def close_days(soul: Soul, today: date) -> None:
         soul.write("close days", "guardian", replace=changes)
 
 
+def is_workload(name: str) -> bool:
+    return bool(_LOG.fullmatch(name) or _METRICS.fullmatch(name))
+
+
 def _dated(soul: Soul, pattern: re.Pattern[str]) -> Iterator[tuple[date, str]]:
     for name in list(soul.vault.seals):
         if (match := pattern.fullmatch(name)) and soul.vault.has_verified(name):
