@@ -60,4 +60,5 @@ class Relay:
             meter.read_events(lines)
             self.met_overload |= b"\nevent: error" in b"\n" + lines
             await stream.write(self._upstream.scrub_events(lines))
+        await stream.write_eof()  # the worker need not wait for the bookkeeping
         return stream

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from contextlib import suppress
-from typing import Any
+from typing import Any, Self
 
 from faststream import AckPolicy
 from faststream.redis import StreamSub
@@ -21,6 +21,12 @@ _PENDING_LISTED = 5000
 _DEAF_SECONDS = 60
 
 
+class _Unprefixed(StreamSub):
+    def add_prefix(self, prefix: str) -> Self:
+        """Our broker has none, and FastStream would make a deep copy twice for each message."""
+        return self
+
+
 class Subscription:
     def __init__(self, consumer: Consumer, instance: str) -> None:
         self.consumer, self._patience = consumer, consumer.client.patience
@@ -35,7 +41,7 @@ class Subscription:
         self._held_up = False  # the reader is waiting, perhaps with entries in hand
         self._orphans_wait = False  # a dead worker's entries, for which there was no room
         self._reader = consumer.client.broker.subscriber(
-            stream=StreamSub(
+            stream=_Unprefixed(
                 stream.name,
                 group=self._group,
                 consumer=self._name,
