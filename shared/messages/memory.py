@@ -1,5 +1,6 @@
 """Facts, recall and forgetting."""
 
+import json
 from datetime import date
 
 from shared.messages.base import Message, Text, Value
@@ -64,6 +65,10 @@ class Selection(Value):
 
     scope: str
     ids: tuple[str, ...]
+    packed: str = "[]"  # more ids, as JSON: years of them travel far quicker as one text
+
+    def all_ids(self) -> set[str]:
+        return {*self.ids, *json.loads(self.packed)}
 
 
 class FindToForget(SoulQuery):

@@ -1,4 +1,4 @@
-from services.soulstore.memory import facts, forgetting
+from services.soulstore.memory import facts, finding, forgetting
 from shared.clock import Clock
 from shared.messages.base import OWNER
 from shared.messages.memory import FindToForget, Remember
@@ -25,7 +25,7 @@ def test_a_new_fact_leaves_the_known_ones_unread_and_the_view_equal_to_the_file(
         assert facts.held(soul, OWNER)[0] is bees
         assert shown(soul)[1:] == [("I live in Oslo", True), ("I live in Turin", False)]
 
-        found = forgetting.find(soul, FindToForget(scope=OWNER, words="keeping BEE"))
+        found = finding.find(soul, FindToForget(scope=OWNER, words="keeping BEE"))
         forgetting.erase(soul, found.selection)
         left = [("I live in Oslo", True), ("I live in Turin", False)]
         assert shown(soul) == left

@@ -2,7 +2,7 @@ import json
 from contextlib import closing
 
 from services.soulstore import notebooks
-from services.soulstore.memory import forgetting
+from services.soulstore.memory import finding, forgetting
 from shared.clock import Clock
 from shared.messages.memory import FindToForget
 from tests.bench.souls import open_soul
@@ -26,7 +26,7 @@ def test_an_earlier_wording_is_erased_from_notebook_and_index_and_the_rest_stays
     diary = line("first", "In Zanzibar \ud83d") + line("second", "Rain") + line("first", "A quokka")
     with open_soul(tmp_path, Clock()) as soul:
         soul.write("import", "owner", append={"diary.jsonl": diary})
-        found = forgetting.find(soul, FindToForget(scope="owner", words="zanzibar"))
+        found = finding.find(soul, FindToForget(scope="owner", words="zanzibar"))
         soul.write("dream", "guardian", append={"dreams.jsonl": line("late", "A baobab", "first")})
         with closing(forgetting.erase(soul, found.selection)) as scrub:
             scrub.copy()

@@ -7,7 +7,7 @@ import pytest
 
 from services.gateway.media import lingering
 from services.soulstore.custody import Custody
-from services.soulstore.memory import conversations, database, forgetting
+from services.soulstore.memory import conversations, database, finding
 from services.soulstore.memory.chat_export import import_chat
 from shared.bus import Delivery, TryLater
 from shared.streams import SOUL_COMMANDS
@@ -81,7 +81,7 @@ async def test_a_long_erasure_says_so_and_holds_up_no_other_chat(bot, monkeypatc
         may_end.wait(60)
 
     monkeypatch.setattr(database.Scrub, "copy", copy_slowly)
-    monkeypatch.setattr(forgetting, "_ERASED_AT_ONCE", 0)
+    monkeypatch.setattr(finding, "_ERASED_AT_ONCE", 0)
     await bot.ask(f"Is {SECRET} warm?")
     await bot.idle()
     await bot.ask(f"/forget {SECRET}")
@@ -111,7 +111,7 @@ async def test_an_erasure_that_was_interrupted_is_finished(bot, monkeypatch, whe
         raise TryLater
 
     monkeypatch.setattr(*where, interrupted)
-    monkeypatch.setattr(forgetting, "_ERASED_AT_ONCE", 0)
+    monkeypatch.setattr(finding, "_ERASED_AT_ONCE", 0)
     await bot.ask(f"/remember I was born in {SECRET}")
     await bot.ask(f"/forget {SECRET}")
     await bot.tap("Erase")
@@ -186,6 +186,15 @@ async def test_people_forget_only_their_own_and_press_only_their_own_buttons(bot
     await bot.tap("Erase", GUEST)
     assert [record["scope"] for record in bot.records()] == ["owner"]
     assert "nothing like that" in await bot.ask(f"/forget {SECRET}", GUEST)
+
+
+async def test_everything_is_what_there_was_when_it_was_asked(bot):
+    await bot.ask(f"Is {SECRET} warm?")
+    await bot.idle()
+    await bot.ask("/forget everything")
+    await bot.ask("Is the kettle on?")
+    await bot.tap("Erase")
+    assert [record["said"][0]["text"] for record in bot.records()] == ["Is the kettle on?"]
 
 
 async def test_forgetting_the_newer_fact_does_not_revive_the_older(bot):

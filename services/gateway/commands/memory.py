@@ -77,7 +77,7 @@ async def forget(call: Call) -> Reply | str:
     has_files = held is not None and not held.is_empty
     letters = () if call.argument.startswith("#") else await dead_letters.to_forget(call, words)
     hints = [f"That is in a skill, which stays until: /skills remove {s}" for s in found.skills]
-    if found.refusal or not (found.selection.ids or has_files or letters):
+    if found.refusal or not (found.selection.ids or found.turns or has_files or letters):
         return found.refusal or "\n".join(hints) or "I hold nothing like that."
     amount = f"{_count(found.facts, 'fact')} and {_count(found.turns, 'exchange')}"
     amount = f"{_count(found.reminders, 'reminder')}, {amount}" if found.reminders else amount

@@ -1,8 +1,7 @@
-"""Finds what a person wants forgotten, and takes it out of every file."""
+"""Takes what a person wants forgotten out of every file."""
 
 import json
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 from pathlib import Path
 from typing import Any
 
@@ -12,76 +11,18 @@ from services.soulstore.memory import facts
 from services.soulstore.memory.database import Scrub
 from services.soulstore.memory.notes import NOTEBOOKS
 from services.soulstore.memory.records import FOLDER, ErasedRecord, own_id
-from services.soulstore.memory.selecting import Sought
 from services.soulstore.reminders import book
-from services.soulstore.skills.reading import holding
 from services.soulstore.soul import Soul
 from shared.files import replace_file
 from shared.messages.base import OWNER
-from shared.messages.memory import FindToForget, Forgettable, Selection
-from shared.messages.reminders import Reminder
+from shared.messages.memory import Selection
 from shared.soul_format.layout import SET_ASIDE, names_in
-from shared.tokens import clip
-
-_SAMPLES = 5
-_ERASED_AT_ONCE = 200_000  # bytes of logs
-
-
-def find(soul: Soul, query: FindToForget) -> Forgettable:
-    """A fact takes along the exchange that it came from, and an exchange its facts."""
-    soul.index.catch_up(soul.vault)
-    known, words = facts.held(soul, query.scope), query.words
-    messages: list[tuple[str, str]] = []
-    is_one_fact = re.fullmatch(r"#[0-9]{1,9}", words or "")
-    if words is None:
-        matched, turns = list(known), set(soul.index.everything(query.scope))
-    elif is_one_fact:
-        matched = [each for each in known if each.record.number == int(words[1:])]
-        turns = set()
-    else:
-        messages = soul.index.matching(query.scope, words)
-        sought = Sought(words)
-        matched = [each for each in known if sought.is_in(each.record.text)]
-        turns = {record for record, _ in messages}
-    turns |= {each.record.turn for each in matched if each.record.turn}
-    numbers = {each.record.number for each in matched}
-    said_there = set() if is_one_fact else turns
-    doomed = [e.record for e in known if e.record.number in numbers or e.record.turn in said_there]
-    reminders = [] if is_one_fact else _reminders(soul, query)
-    samples = [
-        *(each.text for each in reminders[-_SAMPLES:]),
-        *(each.text for each in doomed[-_SAMPLES:]),
-        *(text for _, text in messages[-_SAMPLES:]),
-    ]
-    wanted = "" if is_one_fact else words
-    notes = notebooks.to_forget(soul, wanted, turns) if query.scope == OWNER else set()
-    ids = (*turns, *(each.id for each in doomed), *(each.id for each in reminders), *notes)
-    return Forgettable(
-        selection=Selection(scope=query.scope, ids=ids),
-        facts=len(doomed),
-        turns=len(turns),
-        reminders=len(reminders),
-        notes=len(notes),
-        samples=tuple(clip(" ".join(text.split()), 25) for text in samples),
-        skills=holding(soul, words) if words and query.scope == OWNER and not is_one_fact else (),
-        takes_a_while=_size(soul) > _ERASED_AT_ONCE,
-    )
-
-
-def _reminders(soul: Soul, query: FindToForget) -> list[Reminder]:
-    theirs = (each for each in book.held(soul) if each.scope == query.scope and each.text)
-    sought = Sought(query.words or "")
-    return [each for each in theirs if query.words is None or sought.is_in(each.text)]
-
-
-def _size(soul: Soul) -> int:
-    return sum(seal.size for name, seal in soul.vault.seals.items() if _holds_words(name))
 
 
 def obstacle(soul: Soul) -> str | None:
     """A disputed file is not ours to rewrite, and would keep what was to be forgotten."""
-    soul.vault.check(filter(_holds_words, {*soul.vault.seals, *names_in(soul.vault.root)}))
-    if disputed := [name for name in soul.vault.ledger.disputes if _holds_words(name)]:
+    soul.vault.check(filter(holds_words, {*soul.vault.seals, *names_in(soul.vault.root)}))
+    if disputed := [name for name in soul.vault.ledger.disputes if holds_words(name)]:
         return (
             f"Nothing was erased: {disputed[0]} was changed from outside, "
             "and my owner has to accept or restore it first."
@@ -91,8 +32,9 @@ def obstacle(soul: Soul) -> str | None:
 
 def traces(soul: Soul, selection: Selection) -> set[str]:
     """The ids and texts by which other copies of the selection can be recognised."""
-    found = set(selection.ids)
-    for _, _, doomed in _in_logs(soul, selection, set()):
+    ids = selection.all_ids()
+    found = set(ids)
+    for _, _, doomed in _in_logs(soul, selection.scope, ids, set()):
         found.update(_texts(list(doomed.values())))
     return found
 
@@ -101,18 +43,18 @@ def erase(soul: Soul, selection: Selection) -> Scrub | None:
     """What it returns is still to be done to the index."""
     soul.index.catch_up(soul.vault)
     messages: set[tuple[str, int]] = set()
-    ids = set(selection.ids)
-    rewritten = {}
-    if selection.scope == OWNER:
+    scope, selected = selection.scope, selection.all_ids()
+    ids, rewritten = set(selected), {}
+    if scope == OWNER:
         ids |= notebooks.to_forget(soul, "", ids)  # also what was drawn since the owner was asked
         rewritten = notebooks.without(soul, ids)
     book.erase(soul, ids, _copies_set_aside(soul))
-    for name, lines, doomed in _in_logs(soul, selection, messages):
+    for name, lines, doomed in _in_logs(soul, scope, selected, messages):
         rewritten[name] = b"".join(_remains(doomed[x]) if x in doomed else x for x in lines) or None
         ids.update(record["id"] for record in doomed.values())
     for copy in _copies_set_aside(soul):
         lines = copy.read_bytes().splitlines(keepends=True)
-        if doomed := dict(_doomed(lines, selection, messages)):
+        if doomed := dict(_doomed(lines, scope, selected, messages)):
             replace_file(copy, b"".join(line for line in lines if line not in doomed))
     if rewritten:
         soul.vault.commit("erase", "gateway", replace=rewritten)
@@ -125,22 +67,21 @@ def finish(soul: Soul, scrub: Scrub | None) -> None:
 
 
 def _in_logs(
-    soul: Soul, selection: Selection, messages: set[tuple[str, int]]
+    soul: Soul, scope: str, ids: Set[str], messages: set[tuple[str, int]]
 ) -> Iterator[tuple[str, list[bytes], dict[bytes, dict[str, Any]]]]:
     """Each log that has doomed lines, with all its lines and with those."""
-    without = soul.index.logs_without(soul.vault, set(selection.ids))
+    without = soul.index.logs_without(soul.vault, ids)
     for name in sorted(filter(_is_memory, soul.vault.seals)):
         if name not in without or not messages.isdisjoint(soul.index.edited_in(name)):
             lines = list(soul.vault.lines(name))
-            if doomed := dict(_doomed(lines, selection, messages)):
+            if doomed := dict(_doomed(lines, scope, ids, messages)):
                 yield name, lines, doomed
 
 
 def _doomed(
-    lines: Iterable[bytes], selection: Selection, messages: set[tuple[str, int]]
+    lines: Iterable[bytes], scope: str, ids: Set[str], messages: set[tuple[str, int]]
 ) -> Iterator[tuple[bytes, dict[str, Any]]]:
     """The selected lines, and later edits of their messages, which are added to `messages`."""
-    ids = set(selection.ids)
     for line in lines:
         is_selected = own_id(line) in ids
         if not is_selected and b'"correction"' not in line:
@@ -148,7 +89,7 @@ def _doomed(
         try:
             record = json.loads(line.decode("utf-8-sig"))
             said = record.get("said", [])
-            if record["scope"] != selection.scope:
+            if record["scope"] != scope:
                 continue
             if is_selected and record["type"] == "exchange":
                 messages.update((record["chat"], words["id"]) for words in said)
@@ -180,7 +121,7 @@ def _is_memory(name: str) -> bool:
     return name.startswith((facts.FACTS, f"{FOLDER}/"))
 
 
-def _holds_words(name: str) -> bool:
+def holds_words(name: str) -> bool:
     return _is_memory(name) or name.startswith((book.REMINDERS, *NOTEBOOKS))
 
 

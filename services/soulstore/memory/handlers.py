@@ -10,7 +10,7 @@ import structlog
 
 from services.soulstore.backups.archives import holding
 from services.soulstore.keeper import Keeper
-from services.soulstore.memory import context, conversations, facts, forgetting
+from services.soulstore.memory import context, conversations, facts, finding, forgetting
 from services.soulstore.memory.database import Scrub
 from services.soulstore.memory.traces import purge_redis
 from services.soulstore.original import adoption
@@ -55,7 +55,7 @@ class Memory:
         if refusal := await self._keeper.read(forgetting.obstacle):
             nothing = memory.Selection(scope=query.scope, ids=())
             return memory.Forgettable(selection=nothing, refusal=refusal)
-        return await self._keeper.read(forgetting.find, query)
+        return await self._keeper.read(finding.find, query)
 
     async def on_erase(self, command: memory.Erase, delivery: Delivery) -> memory.Erased:
         selection, bus, home = command.selection, self._runtime.bus, self._runtime.home
@@ -66,11 +66,12 @@ class Memory:
         # Redis first: after a crash in between, the files still say what to look for.
         await purge_redis(bus, await self._keeper.read(forgetting.traces, selection))
         scrub = await self._keeper.write(forgetting.erase, selection)
+        ids = selection.all_ids()
         backups, _ = await asyncio.gather(
-            asyncio.to_thread(holding, home.backups, selection.ids), self._see_through(scrub)
+            asyncio.to_thread(holding, home.backups, ids), self._see_through(scrub)
         )
         await self._keeper.read(facts.held, selection.scope)  # so that no command waits for that
-        log.info("erased", records=len(selection.ids))
+        log.info("erased", records=len(ids))
         return memory.Erased(backups=backups, spared_original=(home.soul / adoption.KEPT).exists())
 
     async def _see_through(self, scrub: Scrub | None) -> None:

@@ -1,6 +1,5 @@
 """A SQLite index of the conversations and notebooks. It is derived, and may be deleted."""
 
-import json
 import sqlite3
 from collections.abc import Collection, Iterable, Iterator, Set
 from contextlib import suppress
@@ -94,14 +93,18 @@ class Index:
     def has(self, record: str) -> bool:
         return bool(self._db.execute("SELECT 1 FROM records WHERE id = ?", [record]).fetchone())
 
+    def lacking(self, records: Set[str]) -> set[str]:
+        return sources.lacking(self._db, records)
+
     def count(self, scope: str) -> int:
         rows = self._db.execute("SELECT count(*) FROM records WHERE spoken_in = ?", [scope])
         return int(rows.fetchone()[0])
 
-    def everything(self, scope: str) -> list[str]:
-        """The id of every exchange and imported message in `scope`."""
-        query = "SELECT json_group_array(id) FROM records WHERE spoken_in = ?"
-        return list(json.loads(self._db.execute(query, [scope]).fetchone()[0]))
+    def everything(self, scope: str) -> tuple[int, str]:
+        """How many exchanges and imported messages `scope` has, and their ids as JSON."""
+        query = "SELECT count(*), json_group_array(id) FROM records WHERE spoken_in = ?"
+        count, ids = self._db.execute(query, [scope]).fetchone()
+        return count, ids
 
     def matching(self, scope: str, words: str) -> list[tuple[str, str]]:
         """The record's id and the text of each message that holds all of `words`, oldest first."""

@@ -67,5 +67,10 @@ def holding(db: sqlite3.Connection, records: Iterable[str]) -> set[str]:
     return {log for (log,) in db.execute(query, [json.dumps(list(records))])}
 
 
+def lacking(db: sqlite3.Connection, records: Iterable[str]) -> set[str]:
+    query = "SELECT value FROM json_each(?) WHERE value NOT IN (SELECT id FROM records)"
+    return {record for (record,) in db.execute(query, [json.dumps(list(records))])}
+
+
 def edited_in(db: sqlite3.Connection, log: str) -> set[tuple[str, int]]:
     return set(db.execute("SELECT chat, number FROM edits WHERE log = ?", [log]))
