@@ -65,7 +65,8 @@ async def commands(rig: Harness, out: Results) -> None:
             if buttons := (message := rig.telegram.messages(OWNER)[-1]).buttons:
                 press = partial(rig.telegram.press, OWNER, message.id, next(iter(buttons.values())))
                 times[f"{line}, its button"].append(await _reply_ms(rig, press))
-        for what, words in (("a fact", f"zq{n}"), ("a turn", await _say_a_secret(rig, n))):
+        for what in ("a fact", "a turn"):  # the turn parts the erasures, as a person's pace would
+            words = f"zq{n}" if what == "a fact" else await _say_a_secret(rig, n)
             await _reply_ms(rig, partial(rig.telegram.say, OWNER, f"/forget {words}"))
             answered, erased = await _erase_ms(rig)
             times["Erase"].append(answered)
