@@ -20,7 +20,7 @@ from services.soulstore.reminders.handlers import Reminders
 from services.soulstore.skills.handlers import Skills
 from shared.bus import Delivery
 from shared.messages.evolution import RecordEvolution
-from shared.messages.soul import Done
+from shared.messages.soul import Done, Pair
 from shared.runtime import Runtime
 from shared.streams import SOUL_CHORES, SOUL_COMMANDS, SOUL_EVOLUTIONS, SOUL_REQUESTS
 
@@ -46,6 +46,8 @@ async def running(runtime: Runtime) -> AsyncIterator[None]:
         async def on_profile_change(command: ProfileChange, _: Delivery) -> Done:
             await keeper.write(change_profile, command)
             await keeper.publish()
+            if isinstance(command, Pair):
+                await backups.point_to_an_earlier_soul()
             return Done()
 
         async def on_evolution(report: RecordEvolution, _: Delivery) -> None:

@@ -23,6 +23,7 @@ from tests.bench.souls import open_soul
 
 LOG = "conversations/2026-01.jsonl"
 DAY = 24 * 3600
+EVOLVED = b'{"timestamp":"2026-01-02T09:00:00Z","type":"evolution","summary":"","significance":3}\n'
 
 
 @pytest.fixture
@@ -153,7 +154,13 @@ def test_a_newborn_that_was_left_running_makes_way_for_an_import(soul, newborn, 
 
 @pytest.mark.parametrize(
     ("name", "content"),
-    [("identity.json", b'{"name": "Wren"}'), ("genesis.md", b"Mine."), ("facts.jsonl", b"{}\n")],
+    [
+        ("identity.json", b'{"name": "Wren"}'),
+        ("genesis.md", b"Mine."),
+        ("facts.jsonl", b"{}\n"),
+        ("milestones.json", b'{"milestones": []}'),
+        ("narrative.jsonl", EVOLVED),
+    ],
 )
 def test_a_soul_that_was_shaped_is_living(newborn, name, content):
     newborn.write("edit", "owner", replace={name: content})

@@ -65,11 +65,12 @@ async def test_an_archive_too_large_to_send_is_named(bot, monkeypatch):
 
 async def wipe_after_two_backups(bot):
     await bot.ask("/remember I keep a heron")
-    made = [await next_daily(bot), await next_daily(bot)]
+    for _ in range(2):
+        await next_daily(bot)
     await bot.idle()
     await bot.deployment.stop("soulstore")
     shutil.rmtree(bot.soul)
-    return made
+    return archives(bot.deployment.home.backups)
 
 
 async def test_a_soul_born_after_a_wipe_points_to_the_backups_and_adds_none(bot):
@@ -88,6 +89,35 @@ async def test_the_backups_are_pointed_to_even_if_the_owner_spoke_first(bot):
     await bot.ask("are you there?")
     await bot.deployment.start("soulstore")
     await bot.hears(f"metabot soul import {made[-1]}")
+
+
+async def test_an_owner_who_pairs_again_is_pointed_to_the_backups(unstarted):
+    bot, home = unstarted, unstarted.deployment.home
+    home.backups.mkdir(exist_ok=True)
+    (earlier := home.backups / "soul-2027-01-01T033000-5f3a9c-daily.zip").touch()
+    await bot.start(METABOT_OWNER_ID="")
+    code = await until(lambda: bot.deployment.admin.get("gateway:pairing"))
+    await until(lambda: bot.deployment.admin.keys("gateway:told:earlier:*"))  # in the terminal
+    await bot.ask(f"/start {code.decode()}")
+    await bot.hears(f"metabot soul import {earlier}")
+
+
+async def test_a_soul_that_forgot_everything_is_still_backed_up_and_no_stranger_to_itself(bot):
+    await bot.ask("/remember I keep a heron")
+    await next_daily(bot)
+    await bot.ask("/forget everything")
+    await bot.tap("Erase")
+    await bot.deployment.stop("soulstore")
+    await bot.deployment.start("soulstore")
+    await next_daily(bot)
+    await bot.idle()
+    assert not any("newly born" in text for text in bot.texts())
+
+
+async def test_a_to_do_list_alone_is_worth_a_backup(bot):
+    await bot.ask("/todo feed the heron")
+    with zipfile.ZipFile(await next_daily(bot)) as archive:
+        assert b"feed the heron" in archive.read("plugin-storage.json")
 
 
 async def test_a_failing_backup_is_told_once_and_tried_again(bot, monkeypatch):

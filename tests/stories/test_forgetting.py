@@ -193,6 +193,7 @@ async def test_everything_is_what_there_was_when_it_was_asked(bot):
     await bot.idle()
     await bot.ask("/forget everything")
     await bot.ask("Is the kettle on?")
+    await bot.idle()
     await bot.tap("Erase")
     assert [record["said"][0]["text"] for record in bot.records()] == ["Is the kettle on?"]
 

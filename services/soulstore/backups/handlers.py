@@ -3,6 +3,7 @@
 import asyncio
 import shutil
 from contextlib import suppress
+from datetime import date
 from pathlib import Path
 
 import structlog
@@ -12,6 +13,7 @@ from services.soulstore.backups.life import is_newborn, lineage
 from services.soulstore.backups.packing import Rewritten, Survey, survey
 from services.soulstore.backups.shell import shell_of
 from services.soulstore.keeper import Keeper
+from services.soulstore.soul import Soul
 from shared import transit
 from shared.bus import Delivery, Handler
 from shared.messages.backups import Export, Exported
@@ -54,13 +56,14 @@ class Backups:
         return Exported(attachment=file, missing=missing)
 
     async def point_to_an_earlier_soul(self) -> None:
-        """Before anything is consumed: one message that waited would end the soul's newness."""
+        """At the start and on pairing, since the first message ends the soul's newness."""
         with suppress(OSError):  # the first backup reports a folder that cannot be read
             if not (earlier := archives.archives(self._folder)):
                 return
-            if await self._keeper.read(is_newborn):
-                path = self._home.on_host(earlier[-1])
-                await self._tell_once({"earlier": _EARLIER_SOUL.format(path=path)})
+            if await self._keeper.read(self._has_no_past):
+                owner, today = (await self._runtime.profile()).owner_id, self._today
+                text = _EARLIER_SOUL.format(path=self._home.on_host(earlier[-1]))
+                await self._keeper.tell_owner(Notice(id=f"earlier:{owner}:{today}", text=text))
 
     async def see_to_it(self) -> bool:
         """Back up if it is due. False if that failed."""
@@ -82,22 +85,32 @@ class Backups:
 
     async def _back_up_if_due(self) -> list[str]:
         """Returns what it left out."""
-        today = self._runtime.clock.now().date()
-        if archives.has_daily(self._folder, await self._keeper.read(lineage), today):
+        if archives.has_daily(self._folder, await self._keeper.read(lineage), self._today):
             return []
-        if await self._keeper.read(is_newborn):
+        if await self._keeper.read(self._has_no_past) and not self._plugins_have_stored():
             return []
         surveyed = _whole(await self._keeper.read(survey))
         path, left_out = await asyncio.to_thread(self._archive, surveyed, "daily")
         log.info("backed_up", archive=path.name)
         return left_out
 
+    @property
+    def _today(self) -> date:
+        return self._runtime.clock.now().date()
+
+    def _has_no_past(self, soul: Soul) -> bool:
+        """One that has forgotten everything looks newborn, but its archives must still rotate."""
+        return not archives.archives(self._folder, lineage(soul)) and is_newborn(soul)
+
+    def _plugins_have_stored(self) -> bool:
+        return any(self._home.plugin_storage.glob("*/*.json"))
+
     def _archive(self, surveyed: Survey, occasion: archives.Occasion) -> tuple[Path, list[str]]:
         shell = shell_of(self._home)
         return archives.add(self._folder, surveyed, occasion, shell), shell.left_out
 
     async def _tell_once(self, news: dict[str, str]) -> None:
-        today = self._runtime.clock.now().date()
+        today = self._today
         for kind in news.keys() - self._told:  # the id keeps a restart from repeating it
             await self._keeper.tell_owner(Notice(id=f"backups:{kind}:{today}", text=news[kind]))
         self._told = set(news)

@@ -34,6 +34,8 @@ def is_newborn(soul: Soul) -> bool:
             not vault.ledger.disputes
             and vault.read(files.GENESIS) == first[files.GENESIS]
             and _nature(vault.read(files.IDENTITY)) == _nature(first[files.IDENTITY])
+            and [each.type for each in soul.narrative()] in ([], ["boot"])
+            and [each.type for each in soul.milestones()] == ["first_boot"]
             and all(name in first or _holds_no_talk(soul, name) for name in vault.seals)
         )
     return False
