@@ -123,3 +123,30 @@ async def test_ten_thousand_messages_through_a_long_storm(stack):
         assert calls.keys() > {"429", "529", "cut"}
         assert {name: mb for name, mb in (late - warm).items() if mb > LEVEL_MB} == {}
         assert not any("EMERGENCY" in text for text in await stack.bench.texts(OWNER))
+
+
+@pytest.mark.soak
+@pytest.mark.timeout(1800)
+async def test_memory_levels_off_while_the_prompts_stay_the_same_size(stack):
+    """A pause ends with every chat's prompt in hand at once, which sets the high-water mark."""
+    dice, crowd, memory = random.Random(SEED), Crowd(stack.bench, 100), []
+    async with AsyncExitStack() as setting:
+        setting.push_async_callback(resume, stack)
+        setting.enter_context(open_house(stack, crowd.chats, 2, METABOT_HEARTBEAT_SECONDS=20))
+        await setting.enter_async_context(weather(stack, seconds=0.5, trouble=0.05, seed=SEED))
+        chaos = Chaos(stack, dice)
+
+        async def rage():
+            for kind, service in (("pause", "egress"), ("inside", "redis"), ("inside", "egress")):
+                await asyncio.sleep(5)
+                await chaos.inflict(chaos.draw([kind], [service], 14))
+            await chaos.inflict(chaos.draw(["pause", "inside"], TARGETS, 14))
+
+        for _ in range(10):
+            await stack.bench.call("say_all", messages=[(chat, "/new") for chat in crowd.chats])
+            await asyncio.gather(crowd.chatter(shuffled(crowd.chats, 20, dice), 30), rage())
+            await crowd.wait_for_answers(300, every=2)
+            memory.append(usage(stack)[1])
+            print(f"MB: {dict(memory[-1])}")
+        assert await crowd.check_order() == []
+        assert {name: mb for name, mb in (memory[-1] - memory[4]).items() if mb > 5} == {}
