@@ -62,6 +62,7 @@ async def test_lasting_load_throttles_then_drains_it_and_people_are_still_answer
         if states[-1] is State.DRAINED:
             break
     assert states[-2:] == [State.THROTTLED, State.DRAINED]
+    await bot.idle()  # or guardian's word about the load could pass for the reply
     assert await bot.ask(QUESTION) == f"echo: {QUESTION}"
     assert "State: drained" in await bot.ask("/status")
 
