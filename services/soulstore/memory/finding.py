@@ -27,7 +27,7 @@ class _Found:
     packed_turns: tuple[int, str] = 0, "[]"  # how many more, and their ids as JSON
     reminders: Sequence[Reminder] = ()
     notes: Collection[str] = ()
-    messages: Sequence[str] = ()  # the texts that matched
+    messages: Sequence[tuple[str, str]] = ()  # those that matched: the record's id and the text
     skills: tuple[str, ...] = ()
 
 
@@ -42,14 +42,17 @@ def find(soul: Soul, query: FindToForget) -> Forgettable:
     samples = [
         *(each.text for each in found.reminders[-_SAMPLES:]),
         *(each.text for each in found.facts[-_SAMPLES:]),
-        *found.messages[-_SAMPLES:],
+        *(text for _, text in found.messages[-_SAMPLES:]),
     ]
-    kept = (*(each.id for each in found.facts), *(each.id for each in found.reminders))
+    ids = (
+        *found.turns,
+        *(each.id for each in found.facts),
+        *(each.id for each in found.reminders),
+        *found.notes,
+    )
     more_turns, packed = found.packed_turns
     return Forgettable(
-        selection=Selection(
-            scope=query.scope, ids=(*found.turns, *kept, *found.notes), packed=packed
-        ),
+        selection=Selection(scope=query.scope, ids=ids, packed=packed),
         facts=len(found.facts),
         turns=len(found.turns) + more_turns,
         reminders=len(found.reminders),
@@ -91,7 +94,7 @@ def _holding(soul: Soul, scope: str, words: str) -> _Found:
         turns=turns,
         reminders=[each for each in _reminders(soul, scope) if sought.is_in(each.text)],
         notes=notebooks.to_forget(soul, words, turns) if scope == OWNER else (),
-        messages=[text for _, text in messages[-_SAMPLES:]],
+        messages=messages,
         skills=holding(soul, words) if words and scope == OWNER else (),
     )
 
