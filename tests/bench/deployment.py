@@ -80,6 +80,7 @@ class Deployment:
             self._running[instance] = task, stop
             health = self.home.health(instance)
             await until(lambda task=task, health=health: task.done() or health.exists())
+            await asyncio.sleep(0)  # its loops take their first step before a test moves the clock
             if task.done():
                 await self.stop(instance)
 
