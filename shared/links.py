@@ -5,6 +5,7 @@ since its kernel still answers.
 """
 
 import socket
+from typing import Any
 
 _WANTED = {
     "TCP_KEEPIDLE": 4,
@@ -15,7 +16,12 @@ _WANTED = {
 TCP_OPTIONS: dict[int, int] = {
     getattr(socket, name): value for name, value in _WANTED.items() if hasattr(socket, name)
 }
-SOCKET_OPTIONS = [
-    (socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1),
-    *((socket.IPPROTO_TCP, option, value) for option, value in TCP_OPTIONS.items()),
-]
+
+
+def watchful_socket(address: tuple[Any, ...]) -> socket.socket:
+    """`address` is as `getaddrinfo` gives it."""
+    made = socket.socket(*address[:3])
+    made.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+    for option, value in TCP_OPTIONS.items():
+        made.setsockopt(socket.IPPROTO_TCP, option, value)
+    return made

@@ -5,12 +5,14 @@ import ssl
 from collections.abc import Callable
 from typing import Any
 
+import aiohttp
 import anthropic
 import httpx2
 import structlog
+from httpx_aiohttp.httpx2 import AiohttpTransport
 from pydantic_core import to_json
 
-from shared.links import SOCKET_OPTIONS
+from shared.links import watchful_socket
 from shared.messages.spend import CALL_HEADER
 from shared.messages.turns import Obstacle
 from shared.model.events import events_in, whole_lines
@@ -33,11 +35,9 @@ _NO_ANSWER_YET = (None, "schema_enforcement_failed")
 class Model:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
-        transport = httpx2.AsyncHTTPTransport(
-            trust_env=False,
+        transport = AiohttpTransport(
             verify=ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),  # egress is plain HTTP: load no roots
-            limits=anthropic.DEFAULT_CONNECTION_LIMITS,
-            socket_options=SOCKET_OPTIONS,
+            client=_session,
         )
         self._sdk = anthropic.AsyncAnthropic(
             api_key="each call carries its ticket instead",
@@ -107,6 +107,12 @@ class Model:
             stream=True,
             stream_cls=anthropic.AsyncStream[Any],
         )
+
+
+def _session() -> aiohttp.ClientSession:
+    """The SDK's own aiohttp client sets no socket options. A restarted egress may have moved."""
+    connector = aiohttp.TCPConnector(limit=0, socket_factory=watchful_socket, use_dns_cache=False)
+    return aiohttp.ClientSession(connector=connector)
 
 
 async def _read(response: httpx2.Response, reply: Reply, on_text: Callable[[Reply], None]) -> None:
