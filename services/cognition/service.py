@@ -9,7 +9,7 @@ from services.cognition.attachments.reader import Reader
 from services.cognition.core.memory import Memory
 from services.cognition.core.permissions import Permissions
 from services.cognition.duties.orders import Orders
-from services.cognition.turn import Turn
+from services.cognition.turn import Turn, cue
 from shared.bus import REDIS_AWAY, Delivery, Transaction
 from shared.catalog import CatalogWatch
 from shared.key_watch import KeyWatch
@@ -53,17 +53,21 @@ class Worker:
 
     async def _answer(self, order: TakeTurn) -> Answer | Unanswered | None:
         tickets = self._runtime.tickets
+        # First of all, so that soulstore works meanwhile. Words in a recording are not known yet.
+        has_files = any(said.files for said in order.said)
+        asked = None if has_files else await self._memory.ask(order.ticket, cue(order.said))
         if ticket := await tickets.get(order.ticket):
             turn = Turn(self._runtime, self._model, self._permissions, ticket, order)
+            work = turn.take(self._memory, asked, self._reader)
             try:
-                return await tickets.while_open(ticket.id, turn.take(self._memory, self._reader))
+                return await tickets.while_open(ticket.id, work)
             except TicketClosed:
                 log.info("turn_withdrawn")
         return None
 
     async def describe(self, question: DescribeContext, _: Delivery) -> ContextReport | None:
         ticket = await self._runtime.tickets.get(question.ticket)
-        return (await self._memory.weaver_for(ticket, "")).report() if ticket else None
+        return (await self._memory.weaver_for(ticket)).report() if ticket else None
 
 
 def _give_up(order: ForTicket, transaction: Transaction) -> None:

@@ -1,6 +1,7 @@
 """One turn: route it, weave its prompt, and answer it."""
 
 import asyncio
+from collections.abc import Sequence
 from contextlib import AsyncExitStack
 from dataclasses import replace
 
@@ -14,8 +15,10 @@ from services.cognition.core.permissions import Permissions
 from services.cognition.core.weaver import Prompt, Weaver
 from services.cognition.progress import ProgressReporter
 from services.cognition.routing.classifier import FALLBACK, classify
-from services.cognition.routing.rules import Undecided, route, without_signal
+from services.cognition.routing.rules import Undecided, is_stock, route, without_signal
 from services.cognition.tool_loop import ToolLoop
+from shared.bus import Question
+from shared.messages.base import Said
 from shared.messages.turns import Answer, Obstacle, TakeTurn, Unanswered
 from shared.model.client import Model
 from shared.model.failures import NoAnswer
@@ -40,6 +43,16 @@ _FILES_MAY_CAUSE = {
 }
 
 
+def cue(said: Sequence[Said]) -> str:
+    """What to recall by. Stock phrases bring nothing to mind, and need not wait for a search."""
+    text = _as_text(said)
+    return "" if is_stock(text) else text
+
+
+def _as_text(said: Sequence[Said]) -> str:
+    return "\n\n".join(without_signal(each.text) for each in said).strip() or "…"
+
+
 class Turn:
     def __init__(
         self,
@@ -57,16 +70,19 @@ class Turn:
         self._journal = Journal(runtime, ticket)
         self._loop: ToolLoop | None = None
 
-    async def take(self, memory: Memory, reader: Reader) -> Answer | Unanswered:
+    async def take(
+        self, memory: Memory, asked: Question | None, reader: Reader
+    ) -> Answer | Unanswered:
         async with side_task(self._progress.run()), AsyncExitStack() as holding:
             files = None
             if sent := [file for said in self._said for file in said.files]:
                 self._progress.show_activity("listening" if sent[0].is_recording else "reading")
                 files = await reader.fetch(self._ticket)
                 self._said, self._remarks = files.said, files.remarks
+            asked = asked or await memory.ask(self._ticket.id, cue(self._said))
             decision = self._route()
             is_light = isinstance(decision, Route) and decision.tier is Tier.LIGHT
-            async with side_task(self._weaver(memory, "" if is_light else self._text)) as weaver:
+            async with side_task(self._weaver(memory, asked)) as weaver:
                 if not is_light:
                     await self._permissions.wait_for_sandbox()
                 if not is_light and (files or self._order.looks_back):
@@ -79,7 +95,7 @@ class Turn:
 
     @property
     def _text(self) -> str:
-        return "\n\n".join(without_signal(said.text) for said in self._said).strip() or "…"
+        return _as_text(self._said)
 
     def _route(self) -> Route | Undecided:
         """By the person's own words, and not by what they quote."""
@@ -104,11 +120,9 @@ class Turn:
                 return await self._answer(await verdict, await weaver)
             return await self._race(verdict, await weaver)
 
-    async def _weaver(self, memory: Memory, text: str) -> Weaver:
-        weaver, earlier_try = await asyncio.gather(
-            memory.weaver_for(self._ticket, text), self._journal.earlier_try()
-        )
-        return replace(weaver, earlier_try=earlier_try)
+    async def _weaver(self, memory: Memory, asked: Question) -> Weaver:
+        earlier_try = await self._journal.earlier_try()
+        return replace(await memory.weaver_for(self._ticket, asked), earlier_try=earlier_try)
 
     async def _race(self, verdict: asyncio.Task[Route], weaver: Weaver) -> Answer | Unanswered:
         """Standard starts at once. The classifier can make it deep, until its first word."""

@@ -6,7 +6,7 @@ acknowledging in the same transaction as a handler's effects.
 """
 
 from shared.bus.bus import Bus
-from shared.bus.client import NoReply, Transaction
+from shared.bus.client import NoReply, Question, Transaction
 from shared.bus.consumer import REDIS_AWAY, Handler, TryLater
 from shared.bus.delivery import Delivery
 from shared.bus.patience import Patience
@@ -18,6 +18,7 @@ __all__ = [
     "Handler",
     "NoReply",
     "Patience",
+    "Question",
     "Transaction",
     "TryLater",
 ]

@@ -3,7 +3,7 @@
 import secrets
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
-from typing import Any, TypeVar
+from typing import Any, NewType, TypeVar
 
 from faststream.redis import RedisBroker
 from pydantic import BaseModel
@@ -16,6 +16,7 @@ from shared.messages.base import Message
 from shared.streams import Service, Stream, dead_letters
 
 Reply = TypeVar("Reply", bound=BaseModel)
+Question = NewType("Question", str)  # the key under which its reply will come
 NO_TURN = "-"
 DEAD_LETTERS_KEPT = 1000
 
@@ -78,11 +79,18 @@ class Client:
     async def ask(
         self, stream: Stream, message: Message, reply: type[Reply], seconds: float | None = None
     ) -> Reply:
+        return await self.reply_to(await self.pose(stream, message), reply, seconds)
+
+    async def pose(self, stream: Stream, message: Message) -> Question:
+        """The first half of `ask`, for one who has other things to do before the reply."""
         question = secrets.token_hex(8)
         await self.publish(stream, message, question=question)
-        popped = await self.redis.blpop(
-            [stream.reply_key(question)], seconds or self.patience.reply
-        )
+        return Question(stream.reply_key(question))
+
+    async def reply_to(
+        self, question: Question, reply: type[Reply], seconds: float | None = None
+    ) -> Reply:
+        popped = await self.redis.blpop([question], seconds or self.patience.reply)
         if not popped:
             raise NoReply
         return reply.model_validate_json(popped[1])

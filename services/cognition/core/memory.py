@@ -1,11 +1,9 @@
 """Asks soulstore for a turn's context, and does without when it is down."""
 
-import asyncio
-
 import structlog
 
 from services.cognition.core.weaver import Weaver
-from shared.bus import NoReply
+from shared.bus import NoReply, Question
 from shared.messages.soul import Character, Context, GetContext
 from shared.profile import read_character
 from shared.runtime import Runtime
@@ -23,17 +21,20 @@ class Memory:
         self._last_seen = Character()
         self._patience: float | None = None
 
-    async def weaver_for(self, ticket: Ticket, text: str) -> Weaver:
-        (context, remembers), now = await asyncio.gather(
-            self._context(ticket, text), self._runtime.local_time(ticket.person)
-        )
+    async def ask(self, ticket_id: str, cue: str = "") -> Question:
+        """Set soulstore to work on the context, with whatever `cue` brings to mind."""
+        return await self._runtime.bus.pose(SOUL_REQUESTS, GetContext(ticket=ticket_id, text=cue))
+
+    async def weaver_for(self, ticket: Ticket, asked: Question | None = None) -> Weaver:
+        asked = asked or await self.ask(ticket.id)
+        now = await self._runtime.local_time(ticket.person)
+        context, remembers = await self._context(asked)
         return Weaver(context, ticket.person, now, remembers, in_group=not ticket.chat.is_private)
 
-    async def _context(self, ticket: Ticket, text: str) -> tuple[Context, bool]:
+    async def _context(self, asked: Question) -> tuple[Context, bool]:
         bus, remembers = self._runtime.bus, True
-        question = GetContext(ticket=ticket.id, text=text)
         try:
-            context = await bus.ask(SOUL_REQUESTS, question, Context, self._patience)
+            context = await bus.reply_to(asked, Context, self._patience)
         except NoReply:
             log.warning("no_memory")
             character = await read_character(bus.redis) or self._last_seen

@@ -17,7 +17,7 @@ _NEXT = re.compile(r"<next>\s*([^<]*?)\s*</next>")
 
 async def do_step(order: DoStep, study: Study) -> StepDone:
     await study.permissions.wait_for_sandbox()  # a missed run is made up for right at the start
-    weaver = await study.memory.weaver_for(study.ticket, "")
+    weaver = await study.memory.weaver_for(study.ticket)
     # The agent's file chooses its tools, so the light model gets them too.
     toolbox = study.permissions.tools_of(study.ticket, order.tier, weaver.context)
     asked = Prompt(

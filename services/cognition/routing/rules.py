@@ -13,7 +13,7 @@ from services.cognition.routing.signals import signal, without_signal
 from services.cognition.routing.stock_phrases import Phrase, stock_phrases
 from shared.tiers import Route, Tier
 
-__all__ = ["Undecided", "route", "without_signal"]
+__all__ = ["Undecided", "is_stock", "route", "without_signal"]
 
 # Lengths in words.
 _VERY_SHORT = 3
@@ -46,6 +46,11 @@ def route(
     if was_asked and _may_go_light(verdict) and not all(map(_is_only_courtesy, texts)):
         return _standard("it answered my question, and may need tools")
     return verdict
+
+
+def is_stock(text: str) -> bool:
+    """It has nothing but greetings, thanks, nods and go-aheads."""
+    return stock_phrases(excerpt(text).casefold()) is not None
 
 
 def _may_go_light(verdict: Route | Undecided) -> bool:
