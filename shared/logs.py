@@ -1,13 +1,17 @@
 """One line an event, with no secret and no message text in it."""
 
+import asyncio
 import logging
 import sys
 import traceback
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import structlog
 from structlog.typing import EventDict, WrappedLogger
+
+log = structlog.get_logger()
 
 _FRAMES_SHOWN = 4
 
@@ -39,6 +43,11 @@ def configure_logs(service: str, level: str, secrets: Sequence[str]) -> None:
     logging.captureWarnings(True)
 
 
+def log_soon(event: str, **facts: object) -> None:
+    """When this task next waits, so that writing the line holds up no answer."""
+    asyncio.get_running_loop().call_soon(partial(log.info, event, **facts))
+
+
 def _without_error_text(_: WrappedLogger, __: str, event: EventDict) -> EventDict:
     """An exception's text may quote a message, so only its type and place are kept."""
     given = event.pop("exc_info", None)
@@ -56,4 +65,4 @@ class _LibraryLogs(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         error = record.exc_info[1] if record.exc_info else None
         headline = str(record.msg).partition("\n")[0]  # its arguments may hold anything
-        structlog.get_logger().warning(headline, library=record.name, exc_info=error)
+        log.warning(headline, library=record.name, exc_info=error)

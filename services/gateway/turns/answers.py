@@ -93,6 +93,7 @@ class Answers:
             await self._errands.end(outcome)
             yield None
             return
-        async with self._conversations.step(ticket.chat, delivery) as step:
+        ends_it = bool(known) and isinstance(outcome, Answer)
+        async with self._conversations.step(ticket.chat, delivery, from_memory=ends_it) as step:
             running = step.conversation.answering
             yield (step, running) if running and running.ticket.id == ticket.id else None

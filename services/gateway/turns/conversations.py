@@ -34,6 +34,7 @@ class Conversations:
         self._locks = KeyedLocks()
         self._alarms: dict[str, asyncio.Task[None]] = {}
         self._unfinished: dict[Chat, Ticket] = {}
+        self._being_answered: dict[Chat, tuple[Conversation, Profile]] = {}
         self._in_line: dict[Chat, None] = {}  # topics that wait for a place, the longest first
         self._draining = False
 
@@ -52,26 +53,32 @@ class Conversations:
         return next((each for each in self._unfinished.values() if each.id == ticket_id), None)
 
     @asynccontextmanager
-    async def step(self, chat: Chat, delivery: Delivery | None = None) -> AsyncIterator[Step]:
-        """Whatever the step leaves due happens with it, and `delivery` is acknowledged by it."""
+    async def step(
+        self, chat: Chat, delivery: Delivery | None = None, *, from_memory: bool = False
+    ) -> AsyncIterator[Step]:
+        """Whatever the step leaves due happens with it, and `delivery` is acknowledged by it.
+
+        `from_memory` spares a read while a turn is being answered. It is only for a step that ends
+        that turn: after a wipe, any other would bring back a turn that no worker has.
+        """
         async with self._locks.hold(chat.key):
             try:
-                profile, (stored, outgoing) = await self._catch_up(partial(_ask_about, chat))
-                conversation = _parse(chat, stored)
-                if conversation.running and conversation.running.ended and not outgoing:
-                    conversation.running = None  # its last word was set aside
+                left = self._being_answered.pop(chat, None)  # a step that fails leaves nothing
+                conversation, profile = left if left and from_memory else await self._read(chat)
                 async with (delivery or self._bus).transaction() as transaction:
                     step = Step(
                         conversation, transaction, self._clock.now(), self._standing.current
                     )
                     yield step
-                    self._advance(step, profile or Profile())
+                    self._advance(step, profile)
                     if conversation.person or conversation.last_record:  # not a stranger's
                         transaction.redis.hset(_KEY, chat.key, conversation.model_dump_json())
             except REDIS_AWAY:
                 soon = self._clock.now() + timedelta(seconds=self._bus.patience.longest_pause)
                 self._set_alarm(chat, soon)  # the step may have happened after all
                 raise
+            if conversation.answering:
+                self._being_answered[chat] = conversation, profile
             self._drafts.follow(chat, conversation.answering)
             is_held = not conversation.running and (chat in self._in_line or not self._opens_turns)
             self._set_alarm(chat, None if is_held else conversation.wakes_at)
@@ -109,6 +116,13 @@ class Conversations:
     @property
     def _opens_turns(self) -> bool:
         return self._standing.current.takes_turns and not self._draining
+
+    async def _read(self, chat: Chat) -> tuple[Conversation, Profile]:
+        profile, (stored, outgoing) = await self._catch_up(partial(_ask_about, chat))
+        conversation = _parse(chat, stored)
+        if conversation.running and conversation.running.ended and not outgoing:
+            conversation.running = None  # its last word was set aside
+        return conversation, profile or Profile()
 
     def _advance(self, step: Step, profile: Profile) -> None:
         conversation, person = step.conversation, step.conversation.next_speaker

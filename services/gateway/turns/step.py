@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-import structlog
-
 from services.gateway.set_aside import FailedTurn, keep
 from services.gateway.turns.conversation import Conversation, Running
 from services.gateway.turns.drafts import draft_number
 from shared.bus import Transaction
+from shared.logs import log_soon
 from shared.messages.base import Button, Exchange, Handling, Outcome, Person
 from shared.messages.chat import Outgoing
 from shared.messages.evolution import TurnEnded
@@ -19,8 +18,6 @@ from shared.standing import Standing
 from shared.streams import OUTBOX, SOUL_COMMANDS, TURN_RESULTS, TURNS
 from shared.tickets import Ticket, new_id, ticket_key
 from shared.tiers import Tier
-
-log = structlog.get_logger()
 
 TURN_TIME = timedelta(minutes=15)
 TURN_CAP_USD = 2.0
@@ -73,7 +70,7 @@ class Step:
             looks_back=self.conversation.looks_back(self.now),
         )
         self.transaction.publish(TURNS, order, turn=turn)
-        log.info("turn_opened", turn=turn, chat=running.ticket.chat.key, messages=len(running.said))
+        log_soon("turn_opened", turn=turn, chat=running.ticket.chat.key, messages=len(running.said))
 
     def withdraw_turn(self) -> None:
         """Take the turn away from its worker. Its messages wait for a new one."""
@@ -120,7 +117,7 @@ class Step:
             record=exchange,
         )
         self.transaction.publish(OUTBOX, message, turn=ticket.id)
-        log.info("turn_ended", turn=ticket.id, outcome=outcome)
+        log_soon("turn_ended", turn=ticket.id, outcome=outcome)
 
     def report_to_guardian(self, running: Running, obstacle: Obstacle | None) -> None:
         if self.standing.on_trial and (release := running.ticket.release):
