@@ -7,7 +7,7 @@ import structlog
 
 from services.gateway import reactions
 from services.gateway.commands import BUTTONS, COMMANDS, confirmation, every_command, groups
-from services.gateway.commands.command import Call, Command, Desk, Reply
+from services.gateway.commands.command import Call, Command, Desk, Reply, say
 from services.gateway.events import (
     ALLOW,
     COMMAND,
@@ -23,10 +23,8 @@ from services.gateway.events import (
 )
 from services.gateway.halts import why_halted
 from shared.bus import Delivery, NoReply
-from shared.messages.base import Chat, Person
-from shared.messages.chat import Outgoing
+from shared.messages.base import Person
 from shared.profile import Profile
-from shared.streams import OUTBOX
 
 log = structlog.get_logger()
 
@@ -63,7 +61,7 @@ class Reception:
         person = await self._admit(sender, event, profile)
         if person is None:
             if isinstance(event, Wrote) and sender.user and sender.chat.is_private:
-                await _say(delivery, sender.chat, await self._meet(sender.user, event.said.text))
+                await say(delivery, sender.chat, await self._meet(sender.user, event.said.text))
             return _OWNERS_ALONE
         runtime.pulser.heard_a_person(while_asleep=runtime.standing.current.state.is_asleep)
         return await self._attend(person, sender, event, delivery)
@@ -77,7 +75,7 @@ class Reception:
                 argument = (typed["rest"] or "").strip()
                 call = Call(self._desk, person, sender, argument, delivery, said)
                 reply = await self._run_typed(typed["name"].lower(), call, named=bool(typed["bot"]))
-                await _say(delivery, chat, reply, said.id)
+                await say(delivery, chat, reply, said.id)
             case Wrote(said, more_expected):
                 await turns.hear(chat, person, said, delivery, more_expected=more_expected)
             case Edited(said):
@@ -89,7 +87,7 @@ class Reception:
             case Reacted():
                 await reactions.pass_on(runtime.bus, chat, event, delivery)
             case SentUnsupported(kind, album) if album not in self._albums_declined:
-                await _say(delivery, chat, f"I can't read {kind} yet. Please send it as text.")
+                await say(delivery, chat, f"I can't read {kind} yet. Please send it as text.")
                 self._albums_declined.extend([album] if album else [])
         return None
 
@@ -131,7 +129,7 @@ class Reception:
         reply = await _run(button, Call(self._desk, person, sender, argument, delivery))
         if reply == confirmation.EXPIRED and not sender.chat.is_private:
             return _NOT_YOURS  # the buttons stay, for the one who was asked
-        await _say(delivery, sender.chat, reply)
+        await say(delivery, sender.chat, reply)
         return None
 
     def _refusal(self, command: Command, person: Person) -> str | None:
@@ -151,13 +149,3 @@ async def _run(command: Command, call: Call) -> Reply | str | None:
         return await command.run(call)
     except NoReply:
         return f"{_NO_REPLY} {_FIX}" if call.chat.is_private else _NO_REPLY
-
-
-async def _say(
-    delivery: Delivery, chat: Chat, reply: Reply | str | None, asked: int | None = None
-) -> None:
-    if reply:
-        parts = vars(Reply(reply) if isinstance(reply, str) else reply)
-        async with delivery.transaction() as transaction:
-            reply_to = None if chat.is_private else asked
-            transaction.publish(OUTBOX, Outgoing(chat=chat, reply_to=reply_to, **parts))

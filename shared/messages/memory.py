@@ -75,19 +75,31 @@ class FindToForget(SoulQuery):
     """Answered with `Forgettable`."""
 
     scope: str
-    words: Text | None  # None for everything
+    words: Text | None  # None for everything, whose turns are counted and left to `ListTurns`
 
 
 class Forgettable(Value):
     selection: Selection
     facts: int = 0
     turns: int = 0
+    unlisted: int = 0  # of those turns, how many the selection lacks
     reminders: int = 0
     notes: int = 0  # of the inner life, which hold the words or were drawn from these turns
     samples: tuple[str, ...] = ()
     skills: tuple[str, ...] = ()  # that hold the words too, and are not erased
     takes_a_while: bool = False  # erasing does, in a soul of this size
     refusal: str | None = None
+
+
+class ListTurns(SoulQuery):
+    """Answered with `AllTurns`."""
+
+    scope: str
+
+
+class AllTurns(Value):
+    count: int
+    packed: str  # as in `Selection`
 
 
 class Erase(Message):
@@ -102,4 +114,4 @@ class Erased(Value):
     refusal: str | None = None
 
 
-COMMANDS = (Remember, ListFacts, FindToForget, Erase)
+COMMANDS = (Remember, ListFacts, FindToForget, ListTurns, Erase)

@@ -10,7 +10,7 @@ from services.soulstore.custody import Custody
 from services.soulstore.memory import conversations, database, finding
 from services.soulstore.memory.chat_export import import_chat
 from shared.bus import Delivery, TryLater
-from shared.streams import SOUL_COMMANDS
+from shared.streams import SOUL_COMMANDS, UPDATES
 from tests.bench.bot import GUEST, OWNER
 from tests.bench.claude import Call, Fail, Say
 from tests.bench.redis_server import local_redis
@@ -196,6 +196,41 @@ async def test_everything_is_what_there_was_when_it_was_asked(bot):
     await bot.idle()
     await bot.tap("Erase")
     assert [record["said"][0]["text"] for record in bot.records()] == ["Is the kettle on?"]
+
+
+async def test_everything_is_asked_before_it_is_listed_and_a_press_waits(bot, monkeypatch):
+    await bot.ask(f"Is {SECRET} warm?")
+    await bot.idle()
+    may_list, all_turns = threading.Event(), finding.all_turns
+
+    def held_up(soul, query):
+        may_list.wait(30)
+        return all_turns(soul, query)
+
+    monkeypatch.setattr(finding, "all_turns", held_up)
+    assert "1 exchange" in await bot.ask("/forget everything")
+    bot.telegram.tap(OWNER, "Erase")
+    await until(lambda: bot.deployment.admin.xlen(UPDATES.name))
+    may_list.set()
+    await bot.hears("Erased.")
+    assert holding(bot.soul, SECRET) == []
+
+
+async def test_everything_erases_nothing_if_it_grew_before_it_was_listed(bot, monkeypatch):
+    await bot.ask(f"Is {SECRET} warm?")
+    await bot.idle()
+    all_turns = finding.all_turns
+
+    def after_another_turn(soul, query):
+        [log] = (bot.soul / "conversations").iterdir()
+        another = json.dumps(bot.records()[0] | {"id": "another"}).encode() + b"\n"
+        soul.write("record", "gateway", append={f"conversations/{log.name}": another})
+        return all_turns(soul, query)
+
+    monkeypatch.setattr(finding, "all_turns", after_another_turn)
+    assert "1 exchange" in await bot.ask("/forget everything")
+    assert "Nothing was changed" in await bot.tap("Erase")
+    assert len(bot.records()) == 2
 
 
 async def test_forgetting_the_newer_fact_does_not_revive_the_older(bot):

@@ -12,9 +12,10 @@ from services.gateway.turns.turns import Turns
 from shared.bus import Delivery
 from shared.catalog import CatalogWatch
 from shared.messages.base import Attachment, Button, Chat, Message, Person, Said, Value
+from shared.messages.chat import Outgoing
 from shared.messages.soul import Done
 from shared.runtime import Runtime
-from shared.streams import SOUL_COMMANDS
+from shared.streams import OUTBOX, SOUL_COMMANDS
 
 R = TypeVar("R", bound=Value)
 
@@ -58,6 +59,17 @@ class Reply:
     buttons: tuple[Button, ...] = ()
     attachment: Attachment | None = None
     markdown: bool = False
+
+
+async def say(
+    delivery: Delivery, chat: Chat, reply: Reply | str | None, asked: int | None = None
+) -> None:
+    """Acknowledges `delivery` with it. In a group it is a reply to the message `asked`."""
+    if reply:
+        parts = vars(Reply(reply) if isinstance(reply, str) else reply)
+        async with delivery.transaction() as transaction:
+            reply_to = None if chat.is_private else asked
+            transaction.publish(OUTBOX, Outgoing(chat=chat, reply_to=reply_to, **parts))
 
 
 Handler = Callable[[Call], Awaitable[Reply | str | None]]

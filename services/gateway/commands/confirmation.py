@@ -1,9 +1,10 @@
 """Questions that a person answers with a button."""
 
+from collections.abc import Awaitable, Callable
 from datetime import timedelta
 from typing import TypeVar
 
-from services.gateway.commands.command import Call, Reply
+from services.gateway.commands.command import Call, Reply, say
 from shared.messages.base import Button, Value
 from shared.messages.chat import Outgoing
 from shared.streams import OUTBOX
@@ -19,9 +20,22 @@ _OPEN_FOR = timedelta(hours=1)
 async def ask(call: Call, question: str, label: str, verb: str, about: Value) -> Reply:
     """The button runs `verb`, which gets `about` back from `confirmed`."""
     token = new_id()
-    await call.desk.runtime.bus.redis.set(_key(call, token), about.model_dump_json(), ex=_OPEN_FOR)
-    yes = Button(label=label, action=f"{verb}:{token}")
-    return Reply(question, (yes, Button(label="Cancel", action=f"{CANCEL}:{token}")))
+    await _open(call, token, about)
+    return Reply(question, _buttons(label, verb, token))
+
+
+async def ask_first(
+    call: Call, question: str, label: str, verb: str, work_out: Callable[[], Awaitable[V | None]]
+) -> None:
+    """Like `ask`, but what it is about is worked out while the person reads.
+
+    A press waits for that in the chat's lane. If nothing comes of it, the question is not open.
+    """
+    token = new_id()
+    reply = Reply(question, _buttons(label, verb, token))
+    await say(call.delivery, call.chat, reply, call.said.id if call.said else None)
+    if about := await work_out():
+        await _open(call, token, about)
 
 
 async def confirmed(call: Call, kind: type[V]) -> V | None:
@@ -54,6 +68,15 @@ async def conclude(call: Call, text: str) -> None:
 async def cancel(call: Call) -> str:
     was_open = await call.desk.runtime.bus.redis.delete(_key(call, call.argument))
     return "Cancelled." if was_open else EXPIRED
+
+
+async def _open(call: Call, token: str, about: Value) -> None:
+    await call.desk.runtime.bus.redis.set(_key(call, token), about.model_dump_json(), ex=_OPEN_FOR)
+
+
+def _buttons(label: str, verb: str, token: str) -> tuple[Button, Button]:
+    yes = Button(label=label, action=f"{verb}:{token}")
+    return yes, Button(label="Cancel", action=f"{CANCEL}:{token}")
 
 
 def _key(call: Call, token: str) -> str:

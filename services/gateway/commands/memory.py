@@ -1,6 +1,7 @@
 """What the bot knows about a person, and its end."""
 
 import re
+from functools import partial
 
 from services.gateway.commands import confirmation, dead_letters, workspace
 from services.gateway.commands.command import Call, Reply
@@ -62,7 +63,7 @@ async def show(call: Call) -> Reply:
     return Reply(text, (older,) if known.page < known.pages else ())
 
 
-async def forget(call: Call) -> Reply | str:
+async def forget(call: Call) -> Reply | str | None:
     if not call.chat.is_private and not call.person.is_host:
         return "This group's memory is everyone's, so only my owner can erase from it."
     if not call.argument:
@@ -92,7 +93,17 @@ async def forget(call: Call) -> Reply | str:
         letters=letters,
         takes_a_while=found.takes_a_while,
     )
-    return await confirmation.ask(call, question, "Erase", ERASE, doomed)
+    if not found.unlisted:
+        return await confirmation.ask(call, question, "Erase", ERASE, doomed)
+    listed = partial(_with_all_turns, call, doomed, found.unlisted)
+    await confirmation.ask_first(call, question, "Erase", ERASE, listed)
+    return None
+
+
+async def _with_all_turns(call: Call, doomed: _ToErase, counted: int) -> _ToErase | None:
+    """None if they are no longer the ones that the question counts."""
+    turns = await call.ask_soul(memory.ListTurns(scope=doomed.scope), memory.AllTurns)
+    return doomed.model_copy(update={"packed": turns.packed}) if turns.count == counted else None
 
 
 async def erase(call: Call) -> str | None:

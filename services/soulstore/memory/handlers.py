@@ -34,6 +34,7 @@ class Memory:
             self.on_remember,
             self.on_list,
             self.on_find,
+            self.on_list_turns,
             self.on_erase,
         )
         self.requests: tuple[Handler, ...] = self.on_context, self.on_recall, self.on_note
@@ -56,6 +57,9 @@ class Memory:
             nothing = memory.Selection(scope=query.scope, ids=())
             return memory.Forgettable(selection=nothing, refusal=refusal)
         return await self._keeper.read(finding.find, query)
+
+    async def on_list_turns(self, query: memory.ListTurns, _: Delivery) -> memory.AllTurns:
+        return await self._keeper.read(finding.all_turns, query)
 
     async def on_erase(self, command: memory.Erase, delivery: Delivery) -> memory.Erased:
         selection, bus, home = command.selection, self._runtime.bus, self._runtime.home
