@@ -4,6 +4,7 @@ from contextlib import closing
 
 from benchmarks.history import write_history
 from services.soulstore.custody import Custody
+from services.soulstore.memory import context
 from services.soulstore.memory.chat_export import import_chat
 from tests.bench.bot import GUEST, OWNER
 from tests.bench.claude import Call, Say
@@ -73,3 +74,16 @@ async def crowd_out_facts(bot):
     """So that older ones are no longer in every prompt."""
     for number in range(7):
         await bot.ask(f"/remember {number} {'filler ' * 40}")
+
+
+async def test_small_talk_waits_for_no_search(bot, monkeypatch):
+    cues, for_turn = [], context.for_turn
+
+    def noted(soul, ticket, text, settings):
+        cues.append(text)
+        return for_turn(soul, ticket, text, settings)
+
+    monkeypatch.setattr(context, "for_turn", noted)
+    for text in ("Good morning!", "?Where is my bike?"):
+        await bot.ask(text)
+    assert cues == ["", "Where is my bike?"]

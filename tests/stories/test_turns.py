@@ -1,6 +1,8 @@
 import asyncio
+import socket
 
 from shared.messages.turns import Answer
+from shared.model import client
 from shared.streams import ANSWERS, COGNITION
 from shared.tiers import Route, Tier
 from tests.bench.bot import GUEST, OWNER
@@ -182,3 +184,25 @@ async def test_stop_also_stops_what_is_queued(bot, held):
     await bot.idle()
     assert len(bot.claude.answers) == 1
     assert "And snow?" in str(bot.records())
+
+
+async def test_a_turn_that_redis_has_lost_holds_up_no_later_message(bot, held):
+    bot.claude.script(Say("Never sent", hold=held))
+    bot.telegram.say(OWNER, "?Why is ice slippery?")
+    await until(lambda: any(request.held for request in bot.claude.requests))
+    admin = bot.deployment.admin
+    admin.delete("gateway:conversations", *admin.keys("ticket:*"))
+    assert await bot.ask("?And snow?") == "echo: And snow?"
+
+
+async def test_the_link_to_egress_notices_a_peer_that_is_gone(bot, monkeypatch):
+    made, watchful_socket = [], client.watchful_socket
+
+    def noted(address):
+        made.append(watchful_socket(address))
+        return made[-1]
+
+    monkeypatch.setattr(client, "watchful_socket", noted)
+    await bot.ask("?Why is ice slippery?")
+    assert made[0].getsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE)
+    assert made[0].getsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT)
