@@ -19,6 +19,7 @@ _READ_AHEAD = 50
 _LOST_READ_MS = 1000  # ours, yet not running: the reply to the read never arrived
 _PENDING_LISTED = 5000
 _DEAF_SECONDS = 60
+_HEAD_START = 0.001  # seconds
 
 
 class _Unprefixed(StreamSub):
@@ -116,7 +117,8 @@ class Subscription:
                 self._breaks_mended = breaks
             if _position(delivery) > self._recovered:  # else that read was only late
                 self.consumer.admit(delivery)
-                await asyncio.sleep(0)  # its handler goes ahead of our next read
+                # Its handler goes ahead of our next read, and further if it is the only one.
+                await asyncio.sleep(_HEAD_START if len(self.consumer.running) == 1 else 0)
             await self.consumer.wait_for_room()
             while self._orphans_wait and self.consumer.room:  # or a backlog would starve them
                 await self._reclaim(await self._pending(), own_idle_ms=None)
