@@ -49,7 +49,8 @@ async def running(runtime: Runtime) -> AsyncIterator[None]:
             from services.gateway.telegram.connection import Connection
 
             bot = open_bot(token.get_secret_value(), settings.telegram_api_url)
-            telegram = Connection(runtime, await stack.enter_async_context(bot), access, plugins)
+            await stack.enter_async_context(bot.session)
+            telegram = Connection(runtime, bot, access, plugins)
         else:
             log.warning("no_telegram", fix="set TELEGRAM_BOT_TOKEN, or use `metabot chat`")
 

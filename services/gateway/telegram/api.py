@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from aiogram import Bot
+import aiogram
 from aiogram.client.session.aiohttp import AiohttpSession
 from aiogram.client.telegram import TelegramAPIServer
 from aiogram.exceptions import AiogramError
 from aiogram.methods import Response, TelegramMethod
-from aiogram.types import Message
+from aiogram.types import Message, User
 from aiohttp_socks import ProxyConnectionError, ProxyError, ProxyTimeoutError
 
 from shared.proxy import proxy_for
@@ -27,6 +27,20 @@ class GetRawUpdates(TelegramMethod[list[dict[str, Any]]]):
     offset: int | None
     timeout: int
     allowed_updates: list[str]
+
+
+class _GetMe(TelegramMethod[User]):
+    __returning__ = User
+    __api_method__ = "getMe"
+
+
+class Bot(aiogram.Bot):
+    _as_user: User | None = None
+
+    async def as_user(self) -> User:
+        """In place of `me`, which in aiogram 3.34 insists on fields that an older server lacks."""
+        self._as_user = self._as_user or await self(_GetMe())
+        return self._as_user
 
 
 # aiogram builds one of these classes for each call, unless something keeps it alive.

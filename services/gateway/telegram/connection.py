@@ -6,11 +6,10 @@ from contextlib import asynccontextmanager, suppress
 from functools import partial
 
 import structlog
-from aiogram import Bot
 
 from services.gateway.access import Access
 from services.gateway.reception import Reception
-from services.gateway.telegram.api import CALL_FAILED
+from services.gateway.telegram.api import CALL_FAILED, Bot
 from services.gateway.telegram.broadcast import open_channel
 from services.gateway.telegram.channel import TelegramChannel
 from services.gateway.telegram.download import download
@@ -75,6 +74,6 @@ class Connection:
             return False
         link = {}
         with suppress(*CALL_FAILED):
-            link["link"] = f"https://t.me/{(await self._bot.me()).username}?start={code}"
+            link["link"] = f"https://t.me/{(await self._bot.as_user()).username}?start={code}"
         log.warning("pair_now", code=code, **link, how="send the code to your bot in Telegram")
         return True

@@ -2,13 +2,12 @@
 
 import json
 
-from aiogram import Bot
 from aiogram.types import Update
 
 from services.gateway.access import Access
 from services.gateway.reception import Reception
 from services.gateway.telegram import updates
-from services.gateway.telegram.api import CALL_FAILED
+from services.gateway.telegram.api import CALL_FAILED, Bot
 from services.gateway.telegram.channel import TelegramChannel
 from services.gateway.telegram.menu import Menu
 from shared.bus import Delivery, Transaction, TryLater

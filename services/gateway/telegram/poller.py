@@ -6,7 +6,6 @@ from datetime import timedelta
 from typing import Any
 
 import structlog
-from aiogram import Bot
 from aiogram.exceptions import (
     TelegramConflictError,
     TelegramNotFound,
@@ -16,7 +15,7 @@ from aiogram.exceptions import (
 
 from services.gateway.access import Access
 from services.gateway.telegram.addressing import Json
-from services.gateway.telegram.api import CALL_FAILED, GetRawUpdates
+from services.gateway.telegram.api import CALL_FAILED, Bot, GetRawUpdates
 from services.gateway.telegram.rations import TOO_FAST, Rations, Verdict
 from services.gateway.telegram.sieve import Sieve
 from services.gateway.telegram.updates import KINDS, chat_of, stored_form

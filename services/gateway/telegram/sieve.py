@@ -4,12 +4,12 @@ from collections import deque
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from aiogram import Bot
 from aiogram.types import User
 
 from services.gateway.events import ALLOW, SPLIT_PASTE
 from services.gateway.telegram import addressing
 from services.gateway.telegram.addressing import Json
+from services.gateway.telegram.api import Bot
 from shared.messages.base import Chat
 from shared.profile import Profile, read_profile
 from shared.runtime import Runtime
@@ -66,10 +66,10 @@ class Sieve:
         if not author or (profile and profile.has_denied(author)):
             return False
         if allowed:
-            return self._is_for(await self._bot.me(), message, chat)
+            return self._is_for(await self._bot.as_user(), message, chat)
         if not profile or author != profile.owner(self._runtime.settings):
             return False
-        me = await self._bot.me()
+        me = await self._bot.as_user()
         typed = addressing.command(me, message)
         if typed and typed["name"].lower() == ALLOW and addressing.is_for(me, message):
             self._about_to_be_allowed[chat.id] = now + _UNTIL_THE_SOUL_KNOWS

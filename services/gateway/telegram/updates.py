@@ -3,11 +3,11 @@
 import json
 from typing import Any
 
-from aiogram import Bot
 from aiogram.types import Message, ReactionTypeEmoji, Update, User
 
 from services.gateway.events import Event, Pressed, PressedStop, Reacted, Sender
 from services.gateway.telegram import addressing, contents
+from services.gateway.telegram.api import Bot
 from shared.messages.base import Chat
 
 KINDS = [
@@ -62,7 +62,7 @@ async def read(
         name = (message.sender_chat or message.from_user).full_name
         replied_to = addressing.author(addressing.replied_to(raw))
         sender = Sender(addressing.author(raw), name, chat, message.chat.title or "", replied_to)
-        message = _without_mention(message, await bot.me())
+        message = _without_mention(message, await bot.as_user())
     event = contents.event_of(message, bot.id, edited=not update.message, more_follow=more_follow)
     return (sender, event) if event else None
 
