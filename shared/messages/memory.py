@@ -75,31 +75,32 @@ class FindToForget(SoulQuery):
     """Answered with `Forgettable`."""
 
     scope: str
-    words: Text | None  # None for everything, whose turns are counted and left to `ListTurns`
+    words: Text | None  # None for everything
+
+
+class ListTurns(SoulQuery):
+    """The turns that a `Forgettable` only counted. Answered with `ListedTurns`."""
+
+    scope: str
+    count: int
+    newest: int  # its number in the index
+
+
+class ListedTurns(Value):
+    packed: str | None  # as in `Selection`; None after an import or an erasure in between
 
 
 class Forgettable(Value):
     selection: Selection
     facts: int = 0
     turns: int = 0
-    unlisted: int = 0  # of those turns, how many the selection lacks
+    unlisted: ListTurns | None = None  # asks for those of them that the selection lacks
     reminders: int = 0
     notes: int = 0  # of the inner life, which hold the words or were drawn from these turns
     samples: tuple[str, ...] = ()
     skills: tuple[str, ...] = ()  # that hold the words too, and are not erased
     takes_a_while: bool = False  # erasing does, in a soul of this size
     refusal: str | None = None
-
-
-class ListTurns(SoulQuery):
-    """Answered with `AllTurns`."""
-
-    scope: str
-
-
-class AllTurns(Value):
-    count: int
-    packed: str  # as in `Selection`
 
 
 class Erase(Message):

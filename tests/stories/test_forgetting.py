@@ -7,8 +7,10 @@ import pytest
 
 from services.gateway.media import lingering
 from services.soulstore.custody import Custody
+from services.soulstore.documents import as_line
 from services.soulstore.memory import conversations, database, finding
 from services.soulstore.memory.chat_export import import_chat
+from services.soulstore.memory.records import ImportedRecord
 from shared.bus import Delivery, TryLater
 from shared.streams import SOUL_COMMANDS, UPDATES
 from tests.bench.bot import GUEST, OWNER
@@ -201,13 +203,13 @@ async def test_everything_is_what_there_was_when_it_was_asked(bot):
 async def test_everything_is_asked_before_it_is_listed_and_a_press_waits(bot, monkeypatch):
     await bot.ask(f"Is {SECRET} warm?")
     await bot.idle()
-    may_list, all_turns = threading.Event(), finding.all_turns
+    may_list, list_turns = threading.Event(), finding.list_turns
 
     def held_up(soul, query):
         may_list.wait(30)
-        return all_turns(soul, query)
+        return list_turns(soul, query)
 
-    monkeypatch.setattr(finding, "all_turns", held_up)
+    monkeypatch.setattr(finding, "list_turns", held_up)
     assert "1 exchange" in await bot.ask("/forget everything")
     bot.telegram.tap(OWNER, "Erase")
     await until(lambda: bot.deployment.admin.xlen(UPDATES.name))
@@ -216,21 +218,43 @@ async def test_everything_is_asked_before_it_is_listed_and_a_press_waits(bot, mo
     assert holding(bot.soul, SECRET) == []
 
 
-async def test_everything_erases_nothing_if_it_grew_before_it_was_listed(bot, monkeypatch):
+async def test_everything_spares_a_turn_that_ends_before_it_is_listed(bot, monkeypatch):
     await bot.ask(f"Is {SECRET} warm?")
     await bot.idle()
-    all_turns = finding.all_turns
+    list_turns = finding.list_turns
 
     def after_another_turn(soul, query):
         [log] = (bot.soul / "conversations").iterdir()
         another = json.dumps(bot.records()[0] | {"id": "another"}).encode() + b"\n"
         soul.write("record", "gateway", append={f"conversations/{log.name}": another})
-        return all_turns(soul, query)
+        return list_turns(soul, query)
 
-    monkeypatch.setattr(finding, "all_turns", after_another_turn)
+    monkeypatch.setattr(finding, "list_turns", after_another_turn)
     assert "1 exchange" in await bot.ask("/forget everything")
+    assert "Erased." in await bot.tap("Erase")
+    assert [record["id"] for record in bot.records()] == ["another"]
+
+
+@pytest.mark.parametrize("meanwhile", ["an import", "silence"])
+async def test_everything_that_cannot_be_listed_as_counted_is_void(bot, monkeypatch, meanwhile):
+    await bot.ask(f"Is {SECRET} warm?")
+    await bot.idle()
+    list_turns = finding.list_turns
+
+    def disturbed(soul, query):
+        if meanwhile == "silence":
+            return None
+        [log] = (bot.soul / "conversations").iterdir()
+        place = {key: bot.records()[0][key] for key in ("at", "scope", "chat")}
+        line = as_line(ImportedRecord(**place, id="old", speaker="owner", text="Long ago"))
+        soul.write("import", "owner", append={f"conversations/{log.name}": line})
+        return list_turns(soul, query)
+
+    monkeypatch.setattr(finding, "list_turns", disturbed)
+    bot.telegram.say(OWNER, "/forget everything")
+    await bot.hears("that button erases nothing")
     assert "Nothing was changed" in await bot.tap("Erase")
-    assert len(bot.records()) == 2
+    assert holding(bot.soul, SECRET)
 
 
 async def test_forgetting_the_newer_fact_does_not_revive_the_older(bot):

@@ -138,6 +138,7 @@ async def test_forgetting_everything_needs_no_soulstore_for_the_files(bot, monke
     await turn(bot, shell(": >mine"))
     await bot.idle()
     await bot.ask("/forget everything")
+    await until(lambda: bot.deployment.admin.keys("gateway:question:*"))
     await bot.deployment.stop("soulstore")
     monkeypatch.setattr(memory, "_ERASE_SECONDS", 0.1)
     told = await bot.tap("Erase")

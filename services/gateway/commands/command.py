@@ -62,13 +62,13 @@ class Reply:
 
 
 async def say(
-    delivery: Delivery, chat: Chat, reply: Reply | str | None, asked: int | None = None
+    delivery: Delivery, chat: Chat, reply: Reply | str | None, to: int | None = None
 ) -> None:
-    """Acknowledges `delivery` with it. In a group it is a reply to the message `asked`."""
+    """Acknowledges `delivery` with it. In a group it is a reply to the message `to`."""
     if reply:
         parts = vars(Reply(reply) if isinstance(reply, str) else reply)
         async with delivery.transaction() as transaction:
-            reply_to = None if chat.is_private else asked
+            reply_to = None if chat.is_private else to
             transaction.publish(OUTBOX, Outgoing(chat=chat, reply_to=reply_to, **parts))
 
 

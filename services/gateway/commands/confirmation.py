@@ -26,16 +26,17 @@ async def ask(call: Call, question: str, label: str, verb: str, about: Value) ->
 
 async def ask_first(
     call: Call, question: str, label: str, verb: str, work_out: Callable[[], Awaitable[V | None]]
-) -> None:
+) -> bool:
     """Like `ask`, but what it is about is worked out while the person reads.
 
-    A press waits for that in the chat's lane. If nothing comes of it, the question is not open.
+    A press waits for that in the chat's lane. Returns whether the question could be opened.
     """
     token = new_id()
     reply = Reply(question, _buttons(label, verb, token))
     await say(call.delivery, call.chat, reply, call.said.id if call.said else None)
     if about := await work_out():
         await _open(call, token, about)
+    return about is not None
 
 
 async def confirmed(call: Call, kind: type[V]) -> V | None:

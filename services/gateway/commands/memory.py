@@ -1,6 +1,7 @@
 """What the bot knows about a person, and its end."""
 
 import re
+from contextlib import suppress
 from functools import partial
 
 from services.gateway.commands import confirmation, dead_letters, workspace
@@ -18,6 +19,7 @@ _NOT_YET = (
     "My memory is busy or away, and will erase this as soon as it can. The same /forget shows "
     "whether it has. Backups from before then still hold it."
 )
+_VOID = "My memory changed or went away just now, so that button erases nothing. Please ask again."
 _REPLACING = re.compile(r"#([0-9]{1,9})\s+(.+)", re.DOTALL)
 _SOURCES = {
     "person": "from you",
@@ -95,15 +97,15 @@ async def forget(call: Call) -> Reply | str | None:
     )
     if not found.unlisted:
         return await confirmation.ask(call, question, "Erase", ERASE, doomed)
-    listed = partial(_with_all_turns, call, doomed, found.unlisted)
-    await confirmation.ask_first(call, question, "Erase", ERASE, listed)
+    listed = partial(_with_its_turns, call, doomed, found.unlisted)
+    return None if await confirmation.ask_first(call, question, "Erase", ERASE, listed) else _VOID
+
+
+async def _with_its_turns(call: Call, doomed: _ToErase, query: memory.ListTurns) -> _ToErase | None:
+    with suppress(NoReply):
+        if packed := (await call.ask_soul(query, memory.ListedTurns)).packed:
+            return doomed.model_copy(update={"packed": packed})
     return None
-
-
-async def _with_all_turns(call: Call, doomed: _ToErase, counted: int) -> _ToErase | None:
-    """None if they are no longer the ones that the question counts."""
-    turns = await call.ask_soul(memory.ListTurns(scope=doomed.scope), memory.AllTurns)
-    return doomed.model_copy(update={"packed": turns.packed}) if turns.count == counted else None
 
 
 async def erase(call: Call) -> str | None:

@@ -12,7 +12,7 @@ from services.soulstore.reminders import book
 from services.soulstore.skills.reading import holding
 from services.soulstore.soul import Soul
 from shared.messages.base import OWNER
-from shared.messages.memory import AllTurns, FindToForget, Forgettable, ListTurns, Selection
+from shared.messages.memory import FindToForget, Forgettable, ListedTurns, ListTurns, Selection
 from shared.messages.reminders import Reminder
 from shared.tokens import clip
 
@@ -24,7 +24,7 @@ _ERASED_AT_ONCE = 200_000  # bytes of logs
 class _Found:
     facts: Sequence[FactRecord]
     turns: Collection[str] = ()
-    unlisted_turns: int = 0
+    unlisted: ListTurns | None = None
     reminders: Sequence[Reminder] = ()
     notes: Collection[str] = ()
     messages: Sequence[tuple[str, str]] = ()  # those that matched: the record's id and the text
@@ -53,8 +53,8 @@ def find(soul: Soul, query: FindToForget) -> Forgettable:
     return Forgettable(
         selection=Selection(scope=query.scope, ids=ids),
         facts=len(found.facts),
-        turns=len(found.turns) + found.unlisted_turns,
-        unlisted=found.unlisted_turns,
+        turns=len(found.turns) + (found.unlisted.count if found.unlisted else 0),
+        unlisted=found.unlisted,
         reminders=len(found.reminders),
         notes=len(found.notes),
         samples=tuple(clip(" ".join(text.split()), 25) for text in samples),
@@ -63,18 +63,20 @@ def find(soul: Soul, query: FindToForget) -> Forgettable:
     )
 
 
-def all_turns(soul: Soul, query: ListTurns) -> AllTurns:
-    soul.index.catch_up(soul.vault)
-    count, packed = soul.index.everything(query.scope)
-    return AllTurns(count=count, packed=packed)
+def list_turns(soul: Soul, query: ListTurns) -> ListedTurns:
+    count, packed = soul.index.everything(query.scope, query.newest)
+    return ListedTurns(packed=packed if count == query.count else None)
 
 
 def _everything(soul: Soul, scope: str) -> _Found:
     known = _facts(soul, scope)
+    unlisted = ListTurns(
+        scope=scope, count=soul.index.count(scope), newest=soul.index.newest_turn()
+    )
     return _Found(
         facts=known,
         turns=soul.index.lacking(_origins(known)),  # their records may still be on the way
-        unlisted_turns=soul.index.count(scope),
+        unlisted=unlisted if unlisted.count else None,
         reminders=_reminders(soul, scope),
         notes=notebooks.to_forget(soul, None, set()) if scope == OWNER else (),
     )

@@ -58,8 +58,8 @@ class Memory:
             return memory.Forgettable(selection=nothing, refusal=refusal)
         return await self._keeper.read(finding.find, query)
 
-    async def on_list_turns(self, query: memory.ListTurns, _: Delivery) -> memory.AllTurns:
-        return await self._keeper.read(finding.all_turns, query)
+    async def on_list_turns(self, query: memory.ListTurns, _: Delivery) -> memory.ListedTurns:
+        return await self._keeper.read(finding.list_turns, query)
 
     async def on_erase(self, command: memory.Erase, delivery: Delivery) -> memory.Erased:
         selection, bus, home = command.selection, self._runtime.bus, self._runtime.home

@@ -100,10 +100,16 @@ class Index:
         rows = self._db.execute("SELECT count(*) FROM records WHERE spoken_in = ?", [scope])
         return int(rows.fetchone()[0])
 
-    def everything(self, scope: str) -> tuple[int, str]:
+    def newest_turn(self) -> int:
+        return int(self._db.execute("SELECT max(turn) FROM turns").fetchone()[0] or 0)
+
+    def everything(self, scope: str, newest_turn: int) -> tuple[int, str]:
         """How many exchanges and imported messages `scope` has, and their ids as JSON."""
-        query = "SELECT count(*), json_group_array(id) FROM records WHERE spoken_in = ?"
-        count, ids = self._db.execute(query, [scope]).fetchone()
+        count, ids = self._db.execute(
+            "SELECT count(*), json_group_array(id) FROM records WHERE spoken_in = ?"
+            " AND id NOT IN (SELECT record FROM turns WHERE turn > ?)",
+            (scope, newest_turn),
+        ).fetchone()
         return count, ids
 
     def matching(self, scope: str, words: str) -> list[tuple[str, str]]:
