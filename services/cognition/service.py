@@ -9,7 +9,8 @@ from services.cognition.attachments.reader import Reader
 from services.cognition.core.memory import Memory
 from services.cognition.core.permissions import Permissions
 from services.cognition.duties.orders import Orders
-from services.cognition.turn import Turn, cue
+from services.cognition.opening import cue
+from services.cognition.turn import Turn
 from shared.bus import REDIS_AWAY, Delivery, Transaction
 from shared.catalog import CatalogWatch
 from shared.key_watch import KeyWatch
@@ -55,7 +56,7 @@ class Worker:
         tickets = self._runtime.tickets
         # First of all, so that soulstore works meanwhile. Words in a recording are not known yet.
         has_files = any(said.files for said in order.said)
-        asked = None if has_files else await self._memory.ask(order.ticket, cue(order.said))
+        asked = None if has_files else await self._memory.ask(order.ticket, cue(order, order.said))
         if ticket := await tickets.get(order.ticket):
             turn = Turn(self._runtime, self._model, self._permissions, ticket, order)
             work = turn.take(self._memory, asked, self._reader)

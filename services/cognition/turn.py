@@ -1,7 +1,6 @@
 """One turn: route it, weave its prompt, and answer it."""
 
 import asyncio
-from collections.abc import Sequence
 from contextlib import AsyncExitStack
 from dataclasses import replace
 
@@ -13,12 +12,12 @@ from services.cognition.core.journal import Journal
 from services.cognition.core.memory import Memory
 from services.cognition.core.permissions import Permissions
 from services.cognition.core.weaver import Prompt, Weaver
+from services.cognition.opening import as_text, cue, is_light, route_of
 from services.cognition.progress import ProgressReporter
 from services.cognition.routing.classifier import FALLBACK, classify
-from services.cognition.routing.rules import Undecided, is_stock, route, without_signal
+from services.cognition.routing.rules import Undecided
 from services.cognition.tool_loop import ToolLoop
 from shared.bus import Question
-from shared.messages.base import Said
 from shared.messages.turns import Answer, Obstacle, TakeTurn, Unanswered
 from shared.model.client import Model
 from shared.model.failures import NoAnswer
@@ -31,7 +30,6 @@ from shared.tokens import clip_middle
 log = structlog.get_logger()
 
 _NO_MEMORY = "I can't reach my memory just now, so this answer is without it."
-_WITH_A_FILE = Route(tier=Tier.STANDARD, reason="the message came with a file")
 _LIGHT_QUOTE = 150  # tokens
 _TOO_DEAR = "what is left of today's budget does not pay for it"
 _FILES_MAY_CAUSE = {
@@ -41,16 +39,6 @@ _FILES_MAY_CAUSE = {
     Obstacle.BUDGET: _TOO_DEAR,
     Obstacle.SHARE: _TOO_DEAR,
 }
-
-
-def cue(said: Sequence[Said]) -> str:
-    """What to recall by. Stock phrases bring nothing to mind, and need not wait for a search."""
-    text = _as_text(said)
-    return "" if is_stock(text) else text
-
-
-def _as_text(said: Sequence[Said]) -> str:
-    return "\n\n".join(without_signal(each.text) for each in said).strip() or "…"
 
 
 class Turn:
@@ -79,13 +67,12 @@ class Turn:
                 self._progress.show_activity("listening" if sent[0].is_recording else "reading")
                 files = await reader.fetch(self._ticket)
                 self._said, self._remarks = files.said, files.remarks
-            asked = asked or await memory.ask(self._ticket.id, cue(self._said))
-            decision = self._route()
-            is_light = isinstance(decision, Route) and decision.tier is Tier.LIGHT
+            asked = asked or await memory.ask(self._ticket.id, cue(self._order, self._said))
+            decision = route_of(self._order, self._said)
             async with side_task(self._weaver(memory, asked)) as weaver:
-                if not is_light:
+                if not is_light(decision):
                     await self._permissions.wait_for_sandbox()
-                if not is_light and (files or self._order.looks_back):
+                if not is_light(decision) and (files or self._order.looks_back):
                     files = files or await reader.fetch(self._ticket)
                     self._bundle = await holding.enter_async_context(
                         reader.reading(self._ticket, files)
@@ -95,20 +82,7 @@ class Turn:
 
     @property
     def _text(self) -> str:
-        return _as_text(self._said)
-
-    def _route(self) -> Route | Undecided:
-        """By the person's own words, and not by what they quote."""
-        texts = [said.words or ("" if said.files else said.text) for said in self._said]
-        order = self._order
-        decision = route(
-            texts, pinned=order.pinned, previous=order.previous, was_asked=order.was_asked
-        )
-        if not any(said.files for said in self._said):
-            return decision
-        if isinstance(decision, Undecided):
-            return Undecided(may_be_small_talk=False)
-        return _WITH_A_FILE if decision.tier is Tier.LIGHT else decision
+        return as_text(self._said)
 
     async def _decide(
         self, decision: Route | Undecided, weaver: asyncio.Task[Weaver]
@@ -122,7 +96,7 @@ class Turn:
 
     async def _weaver(self, memory: Memory, asked: Question) -> Weaver:
         earlier_try = await self._journal.earlier_try()
-        return replace(await memory.weaver_for(self._ticket, asked), earlier_try=earlier_try)
+        return replace(await memory.weaver_for(self._ticket, asked=asked), earlier_try=earlier_try)
 
     async def _race(self, verdict: asyncio.Task[Route], weaver: Weaver) -> Answer | Unanswered:
         """Standard starts at once. The classifier can make it deep, until its first word."""

@@ -84,6 +84,6 @@ async def test_small_talk_waits_for_no_search(bot, monkeypatch):
         return for_turn(soul, ticket, text, settings)
 
     monkeypatch.setattr(context, "for_turn", noted)
-    for text in ("Good morning!", "?Where is my bike?"):
+    for text in ("Good morning!", "?Merry Christmas", "Where is my bike?"):
         await bot.ask(text)
-    assert cues == ["", "Where is my bike?"]
+    assert cues == ["", "Merry Christmas", "Where is my bike?"]

@@ -25,7 +25,7 @@ class Memory:
         """Set soulstore to work on the context, with whatever `cue` brings to mind."""
         return await self._runtime.bus.pose(SOUL_REQUESTS, GetContext(ticket=ticket_id, text=cue))
 
-    async def weaver_for(self, ticket: Ticket, asked: Question | None = None) -> Weaver:
+    async def weaver_for(self, ticket: Ticket, *, asked: Question | None = None) -> Weaver:
         asked = asked or await self.ask(ticket.id)
         now = await self._runtime.local_time(ticket.person)
         context, remembers = await self._context(asked)
