@@ -57,9 +57,9 @@ class Relay:
         self._stream = stream = web.StreamResponse(headers=headers)
         await stream.prepare(self._client)
         async for lines in whole_lines(answer.content.iter_any()):
-            try:
+            try:  # first, so that the worker reads them while we do
                 await stream.write(self._upstream.scrub_events(lines))
-            finally:  # the worker reads them meanwhile
+            finally:  # they cost the same if it has gone
                 meter.read_events(lines)
                 self.met_overload |= b"\nevent: error" in b"\n" + lines
         await stream.write_eof()  # the worker need not wait for the bookkeeping

@@ -41,9 +41,12 @@ class Access:
         self, user: int | None, name: str = "", known: Profile | None = None
     ) -> Person | None:
         """None for a stranger."""
-        if user is None or user == await self.owner(known):
+        if user in (None, self._settings.owner_id):
             return Person(id=OWNER, name=name)
-        is_guest = user in (await self.profile(known)).guests(self._settings)
+        profile = await self.profile(known)
+        if user == await self.owner(profile):
+            return Person(id=OWNER, name=name)
+        is_guest = user in profile.guests(self._settings)
         return Person(id=str(user), name=name) if is_guest else None
 
     async def member(self, user: int, name: str, known: Profile | None = None) -> Person | None:

@@ -55,10 +55,12 @@ class Reception:
         if isinstance(event, Wrote):
             self.on_wrote(sender, event)
         runtime = self._desk.runtime
-        # The conversation's step catches up for talk, and `_admit` reads what it needs of the rest.
         is_talk = isinstance(event, Wrote) and not COMMAND.fullmatch(event.said.words)
-        profile = None if is_talk and sender.chat.is_private else (await runtime.catch_up())[0]
-        person = await self._admit(sender, event, profile)
+        if is_talk and sender.chat.is_private:  # the conversation's step will catch up anyway
+            person = await self._desk.access.person(sender.user, sender.name)
+        else:
+            profile, _ = await runtime.catch_up()
+            person = await self._admit(sender, event, profile)
         if person is None:
             if isinstance(event, Wrote) and sender.user and sender.chat.is_private:
                 await say(delivery, sender.chat, await self._meet(sender.user, event.said.text))

@@ -117,7 +117,7 @@ class Subscription:
                 self._breaks_mended = breaks
             if _position(delivery) > self._recovered:  # else that read was only late
                 self.consumer.admit(delivery)
-                # Its handler goes ahead of our next read, and further if it is the only one.
+                # Its handler goes ahead of our next read. If all is quiet, it gets longer.
                 await asyncio.sleep(_HEAD_START if len(self.consumer.running) == 1 else 0)
             await self.consumer.wait_for_room()
             while self._orphans_wait and self.consumer.room:  # or a backlog would starve them

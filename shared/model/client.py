@@ -110,8 +110,11 @@ class Model:
 
 
 def _session() -> aiohttp.ClientSession:
-    """The SDK's own aiohttp client sets no socket options. A restarted egress may have moved."""
-    connector = aiohttp.TCPConnector(limit=0, socket_factory=watchful_socket, use_dns_cache=False)
+    connector = aiohttp.TCPConnector(
+        limit=0,
+        socket_factory=watchful_socket,  # which the SDK's own aiohttp client has no way to take
+        use_dns_cache=False,  # a restarted egress may have another address
+    )
     return aiohttp.ClientSession(connector=connector)
 
 

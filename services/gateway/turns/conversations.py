@@ -34,7 +34,7 @@ class Conversations:
         self._locks = KeyedLocks()
         self._alarms: dict[str, asyncio.Task[None]] = {}
         self._unfinished: dict[Chat, Ticket] = {}
-        self._being_answered: dict[Chat, tuple[Conversation, Profile]] = {}
+        self._being_answered: dict[Chat, Conversation] = {}  # as last committed
         self._in_line: dict[Chat, None] = {}  # topics that wait for a place, the longest first
         self._draining = False
 
@@ -63,8 +63,11 @@ class Conversations:
         """
         async with self._locks.hold(chat.key):
             try:
-                left = self._being_answered.pop(chat, None)  # a step that fails leaves nothing
-                conversation, profile = left if left and from_memory else await self._read(chat)
+                known = self._being_answered.pop(chat, None)  # a step that fails leaves none
+                if known and from_memory:
+                    conversation, profile = known, Profile()  # it matters only for a new turn
+                else:
+                    conversation, profile = await self._read(chat)
                 async with (delivery or self._bus).transaction() as transaction:
                     step = Step(
                         conversation, transaction, self._clock.now(), self._standing.current
@@ -78,7 +81,7 @@ class Conversations:
                 self._set_alarm(chat, soon)  # the step may have happened after all
                 raise
             if conversation.answering:
-                self._being_answered[chat] = conversation, profile
+                self._being_answered[chat] = conversation
             self._drafts.follow(chat, conversation.answering)
             is_held = not conversation.running and (chat in self._in_line or not self._opens_turns)
             self._set_alarm(chat, None if is_held else conversation.wakes_at)
