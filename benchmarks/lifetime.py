@@ -95,7 +95,8 @@ async def _running(folder: Path, now: datetime) -> AsyncIterator[Bot]:
     with local_redis(folder) as redis:
         async with stand_ins(Deployment(redis, folder / "data")) as bot:
             del bot.environment["METABOT_INNER_LIFE"], bot.environment["METABOT_QUIET_HOURS"]
-            bot.deployment.patience = Patience()
+            # Pulses are quick here. Looking less often than they come would find guardian silent.
+            bot.deployment.patience = Patience(sweep_every=0.2)
             bot.clock.set(now)
             bot.claude.always = bot.claude.verdict = _Wordy(bot)
             await bot.start_guarded()
