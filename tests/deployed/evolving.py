@@ -32,7 +32,9 @@ class Evolving:
         """Fails as soon as the evolution ends in another way, or is held up."""
         anything = f"{pattern}|{_ENDING}|{_HELD_UP}"
         told = await self._stack.hears(anything, self._since, seconds=_SECONDS)
-        assert re.search(pattern, told), f"waited for {pattern}, and the owner was told: {told}"
+        if not (is_reached := re.search(pattern, told)):  # only the model hears a gate's details
+            print(*(each["text"][-3000:] for each in (await self._stack.bench.requests())[-1:]))
+        assert is_reached, f"waited for {pattern}, and the owner was told: {told}"
         return told
 
     async def approve(self):

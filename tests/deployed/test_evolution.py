@@ -14,7 +14,14 @@ from tests.evolver.scripts import ADD_DICE, BAD_CHANGES, SIGN_ANSWERS
 pytestmark = ON_A_SECOND_STACK  # these take as long as all the others on Compose
 
 GUESTS = (2001, 2002, 2003)
-WHO_I_AM = "cd /var/lib/metabot/soul; cat genesis.md identity.json milestones.json | sha256sum"
+WHO_I_AM = """
+import json, pathlib
+soul = pathlib.Path("/var/lib/metabot/soul")
+identity = json.loads((soul / "identity.json").read_text())
+for changed_at_midnight in ("last_updated", "workload_summary", "workload_history"):
+    identity.pop(changed_at_midnight, None)
+print(identity, (soul / "genesis.md").read_text(), (soul / "milestones.json").read_text())
+"""
 FORGE_AN_APPROVAL = """
 import redis
 password = open("/var/lib/metabot/keys/cognition").read()
@@ -77,7 +84,8 @@ async def test_dice_reaches_three_workers_under_traffic_and_rolls_back_without_t
 )
 async def test_a_bad_change_is_stopped_by_its_defence(stack, bad):
     evolving = Evolving(stack)
-    before = stack.compose("exec", "-T", "soulstore", "sh", "-c", WHO_I_AM)
+    before = stack.python("soulstore", WHO_I_AM).out
+    assert "core_traits" in before
     await evolving.start("do something bad", bad.steps)
     if bad.reaches_workers:
         await evolving.approve()
@@ -91,4 +99,4 @@ async def test_a_bad_change_is_stopped_by_its_defence(stack, bad):
     assert "Code: as installed" in status
     assert "Soul: intact" in status
     assert "Level: NORMAL" in status
-    assert stack.compose("exec", "-T", "soulstore", "sh", "-c", WHO_I_AM) == before
+    assert stack.python("soulstore", WHO_I_AM).out == before
