@@ -18,7 +18,7 @@ WHO_I_AM = """
 import json, pathlib
 soul = pathlib.Path("/var/lib/metabot/soul")
 identity = json.loads((soul / "identity.json").read_text())
-for changed_at_midnight in ("last_updated", "workload_summary", "workload_history"):
+for changed_at_midnight in ("workload_summary", "workload_history"):
     identity.pop(changed_at_midnight, None)
 print(identity, (soul / "genesis.md").read_text(), (soul / "milestones.json").read_text())
 """
