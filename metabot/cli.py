@@ -9,6 +9,7 @@ from typing import NoReturn
 from metabot.problem import Problem
 from metabot.shell import parser as shell_parser
 from metabot.soul import parser as soul_parser
+from shared.short_lived import seldom_collecting
 
 _EXIT_INTERRUPTED = 130
 _MOST_WORKERS = 32
@@ -22,7 +23,8 @@ def main() -> NoReturn:
 def exit_with(command: Callable[[], int]) -> NoReturn:
     """What the operator can fix ends in one line, not in a traceback."""
     try:
-        sys.exit(command())
+        with seldom_collecting():
+            sys.exit(command())
     except (KeyboardInterrupt, EOFError):
         print(file=sys.stderr)
         sys.exit(_EXIT_INTERRUPTED)

@@ -159,6 +159,8 @@ async def serve(runtime: Runtime, program: Program, stop: asyncio.Event) -> None
 
 
 def main(service: Service, program: Program) -> None:
+    gc.freeze()
+    gc.enable()  # a service may import without
     configure_logs(service, "info", [])
     try:
         settings = Settings.read(os.environ)

@@ -54,6 +54,7 @@ class Bus(Client):
             max_connections=_CONNECTIONS,
             connection_class=Link,
             apply_types=False,
+            serializer=None,  # we parse, and it would build a model for each subscription
             logger=logging.getLogger("bus"),  # its own logger prints in another format
             log_level=logging.DEBUG,
         )

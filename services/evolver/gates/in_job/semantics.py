@@ -11,6 +11,7 @@ from services.evolver.gates.in_job.imports import Import, imports_of
 from services.evolver.gates.in_job.static import problems_in
 from services.evolver.gates.reports import PROBLEMS, Fault, Problem, write_report
 from shared.shell import COGNITION, ROOT, TESTS
+from shared.short_lived import seldom_collecting
 
 _PACKAGE = "services.cognition"
 
@@ -66,4 +67,5 @@ def _describe(error: BaseException) -> str:
 
 
 if __name__ == "__main__":
-    write_report(PROBLEMS, check(sys.argv[1:]))
+    with seldom_collecting():
+        write_report(PROBLEMS, check(sys.argv[1:]))

@@ -8,6 +8,7 @@ import pytest
 from services.evolver.gates.in_job import watchdog
 from services.evolver.gates.reports import OUTCOMES, Outcomes, write_report
 from shared.shell import TESTS
+from shared.short_lived import seldom_collecting
 
 _OPTIONS = (
     *("--config-file=/dev/null", "--rootdir=.", "--confcutdir=.", "--import-mode=importlib"),
@@ -17,7 +18,6 @@ _OPTIONS = (
     *("--continue-on-collection-errors", "--quiet", "--tb=short", "--disable-warnings"),
 )
 _LEAVE_REPORT = "--leave-report"
-_OBJECTS_BETWEEN_COLLECTIONS = 100_000  # what the run imports is no garbage
 
 
 class Recorder:
@@ -44,13 +44,12 @@ class Recorder:
 
     def pytest_sessionfinish(self, exitstatus: int) -> None:
         watchdog.allow(watchdog.IMPORT_SECONDS)  # summing up is no part of the last test
-        gc.freeze()  # the process is about to end
+        gc.freeze()  # or pytest would collect among everything, several times
         self.has_finished = exitstatus != pytest.ExitCode.INTERNAL_ERROR
 
 
 def main(arguments: list[str]) -> int:
     watchdog.watch(watchdog.IMPORT_SECONDS)
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     recorder = Recorder()
     status = pytest.main([*_OPTIONS, *(a for a in arguments if a != _LEAVE_REPORT)], [recorder])
     if _LEAVE_REPORT in arguments and recorder.has_finished:
@@ -60,4 +59,5 @@ def main(arguments: list[str]) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:]))
+    with seldom_collecting():
+        sys.exit(main(sys.argv[1:]))
