@@ -58,7 +58,7 @@ async def test_a_spare_that_died_costs_no_job(runner):
     async with runner.wardens.one_ahead():
         (spare,) = await until(spares)
         spare.kill()
-        await until(lambda: not spare.is_running())
+        await until(lambda: runner.wardens._spare.returncode)  # the loop hears of it after psutil
         assert (await runner.run(NAMES_ITS_WARDEN)).succeeded
         await until(spares)
 
