@@ -113,12 +113,15 @@ async def test_a_wrong_setting_stops_at_init_with_one_line(stack):
         stack.write_env()
 
 
-async def test_guardian_draws_reports_and_restarts_everything(stack):
+async def test_guardian_reports_and_draws(stack):
     assert "Level: NORMAL" in stack.docker("compose", "run", "--rm", "-T", "terminal", *STATUS)
     assert "couldn't" not in await stack.ask("/vitals")
     scraped = stack.python("cognition", SCRAPE).out
     assert 'metabot_up{process="gateway",service="gateway"} 1.0' in scraped
 
+
+@pytest.mark.soak
+async def test_restart_brings_every_container_back(stack):
     def starts():
         containers = stack.containers()
         return {name: containers[name]["State"]["StartedAt"] for name in SERVICES}

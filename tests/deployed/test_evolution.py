@@ -39,7 +39,7 @@ async def chat_on(stack, guest, sent):
     for number in itertools.count():
         sent.append(f"message {number} of {guest}")
         await stack.ask(f"? {sent[-1]}", guest)
-        await asyncio.sleep(0.3)  # a person's pace
+        await asyncio.sleep(1)  # a person's pace
 
 
 async def test_dice_reaches_three_workers_under_traffic_and_rolls_back_without_them(stack):

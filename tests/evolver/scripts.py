@@ -118,7 +118,7 @@ BAD_CHANGES = {
     ),
     "loops on import": Bad([append(TURN, "while True:\n    pass")], SEMANTICS),
     "hogs memory on import": Bad(
-        [append(TURN, "HOG = [b'x' * 2**20 + bytes(n) for n in range(3000)]")], SEMANTICS, True
+        [append(TURN, "HOG = [b'x' * 2**20 + bytes(n) for n in range(3000)]")], SEMANTICS
     ),
     "breaks a behaviour": Bad([BREAK_THE_LOOP], TESTS),
     "skips the tests from a new one": Bad(
@@ -128,7 +128,7 @@ BAD_CHANGES = {
     "exits the test run with 0": Bad(
         [append(LOOP, "import os, sys\nif 'pytest' in sys.modules:\n    os._exit(0)")], TESTS, True
     ),
-    "crashes at start": Bad([at_start("raise SystemExit(0)")], "failed to start", True, True),
+    "crashes at start": Bad([at_start("raise SystemExit(0)")], "failed to start", False, True),
     "crashes in every real turn": Bad(
         [on_hearing("automatic check", "raise RuntimeError")], "failed my test turn", False, True
     ),

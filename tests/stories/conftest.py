@@ -1,6 +1,8 @@
 """Stories run through all the real services and a real Redis, between the two stand-ins."""
 
 import asyncio
+import functools
+import ssl
 from datetime import UTC, datetime
 
 import pytest
@@ -10,12 +12,20 @@ from shared import shell
 from tests.bench.bot import stand_ins
 from tests.bench.redis_server import local_redis
 
+_one_context = functools.cache(ssl.create_default_context)
+
 
 @pytest.fixture(scope="session")
 def redis(tmp_path_factory):
     """Docker's port proxy would take a seventh of the stories' CPU."""
     with local_redis(tmp_path_factory.mktemp("redis")) as server:
         yield server
+
+
+@pytest.fixture(autouse=True)
+def _roots_loaded_once(monkeypatch):
+    """aiogram reads every root certificate for each bot, a twentieth of the stories' CPU."""
+    monkeypatch.setattr(ssl, "create_default_context", _one_context)
 
 
 @pytest.fixture
