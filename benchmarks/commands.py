@@ -13,7 +13,7 @@ from tests.bench.mcp_server import TOKEN as NOTES_TOKEN
 from tests.bench.mcp_server import notes_server
 
 SLOW_BY_NATURE = "/export", "/vitals"
-_ROUNDS = 5
+ROUNDS = 5
 _LAST = "shutdown", "restart"
 _WITH_WORK_TO_DO = (
     "/remember My locker code is zq{n}", "/forget zq{n}", "/forget pottery",
@@ -55,19 +55,19 @@ async def commands(rig: Harness, out: Results) -> None:
     await rig.rest()
     bare = [f"/{name}" for name in sorted(COMMANDS) if name not in _LAST]
     times = defaultdict(list)
-    for n in range(_ROUNDS):
+    for n in range(ROUNDS):
         for line in (*bare, *_WITH_WORK_TO_DO):
             if not n or line not in SLOW_BY_NATURE:
                 say = partial(rig.telegram.say, OWNER, line.format(n=n))
-                times[line].append(await _reply_ms(rig, say))
+                times[line].append(await reply_ms(rig, say))
         for line in _WITH_A_BUTTON:
-            await _reply_ms(rig, partial(rig.telegram.say, OWNER, line))
+            await reply_ms(rig, partial(rig.telegram.say, OWNER, line))
             if buttons := (message := rig.telegram.messages(OWNER)[-1]).buttons:
                 press = partial(rig.telegram.press, OWNER, message.id, next(iter(buttons.values())))
-                times[f"{line}, its button"].append(await _reply_ms(rig, press))
+                times[f"{line}, its button"].append(await reply_ms(rig, press))
         for what in ("a fact", "a turn"):  # the turn parts the erasures, as a person's pace would
             words = f"zq{n}" if what == "a fact" else await _say_a_secret(rig, n)
-            await _reply_ms(rig, partial(rig.telegram.say, OWNER, f"/forget {words}"))
+            await reply_ms(rig, partial(rig.telegram.say, OWNER, f"/forget {words}"))
             answered, erased = await _erase_ms(rig)
             times["Erase"].append(answered)
             times[f"Erased, {what}"].append(erased)
@@ -76,7 +76,7 @@ async def commands(rig: Harness, out: Results) -> None:
     out["worst_call_ms"], out["worst_call"] = max((max(each), x) for x, each in quick.items())
     for name in _LAST:
         await rig.settle(1)
-        out[f"/{name}"] = await _reply_ms(rig, partial(rig.telegram.say, OWNER, f"/{name}"))
+        out[f"/{name}"] = await reply_ms(rig, partial(rig.telegram.say, OWNER, f"/{name}"))
 
 
 def is_a_quick_command(figure: str) -> bool:
@@ -99,10 +99,10 @@ async def _time_tools(rig: Harness, out: Results) -> None:
     skill = rig.telegram.upload(
         b"---\nname: brewing\ndescription: Making tea\n---\nBoil water.\n", file_name="SKILL.md"
     )
-    await _reply_ms(rig, partial(rig.telegram.say, OWNER, "/skills add", document=skill))
+    await reply_ms(rig, partial(rig.telegram.say, OWNER, "/skills add", document=skill))
     for name, call in sorted(TOOL_CALLS.items()):
         times = []
-        for _ in range(_ROUNDS):
+        for _ in range(ROUNDS):
             rig.model.script(call)
             if not await rig.answered([rig.ask(OWNER, "? Use a tool.")]):
                 raise BotFailed(f"no answer after {name}")
@@ -123,7 +123,7 @@ async def _erase_ms(rig: Harness) -> tuple[float, float]:
     """Until the press is answered, and until the bot says that it has erased."""
     screen = rig.telegram.shown[OWNER]
     seen = len(screen)
-    answered = await _reply_ms(rig, partial(rig.telegram.tap, OWNER, "Erase"))
+    answered = await reply_ms(rig, partial(rig.telegram.tap, OWNER, "Erase"))
 
     def erased() -> list[float]:
         return [each.at for each in screen[seen:] if each.text.startswith("Erased.")]
@@ -134,7 +134,7 @@ async def _erase_ms(rig: Harness) -> tuple[float, float]:
     return answered, answered + 1000 * (erased()[0] - screen[seen].at)
 
 
-async def _reply_ms(rig: Harness, act: Callable[[], object]) -> float:
+async def reply_ms(rig: Harness, act: Callable[[], object]) -> float:
     screen = rig.telegram.shown[OWNER]
     seen, began = len(screen), time.monotonic()
     act()

@@ -6,10 +6,10 @@ import os
 import shutil
 import signal
 import sys
-from collections import Counter
+from collections import ChainMap, Counter
 from pathlib import Path
 
-from benchmarks import commands, lifetime, scenarios
+from benchmarks import buttons, commands, lifetime, scenarios
 from benchmarks.harness import BotFailed, Results, Settings, harness
 from benchmarks.plan import OLD, OLD_SOUL, RESULTS
 
@@ -28,7 +28,7 @@ async def measure(bot: str, scenario: str, folder: Path, settings: Settings, out
             await rig.rest()
             rig.bot.kill()
             await rig.start()
-        await (getattr(scenarios, scenario, None) or getattr(commands, scenario))(rig, out)
+        await ChainMap(*map(vars, (scenarios, commands, buttons)))[scenario](rig, out)
     refused = Counter(f"{call.method}: {call.error}" for call in rig.telegram.refused)
     if refused := refused + Counter(
         f"model: {each.error}" for each in rig.model.refused if each.model

@@ -6,8 +6,8 @@ OLD_SOUL, RESULTS = "old-soul", "results.json"
 
 _ANY_BOT = "startup", "idle", "latency", "stream", "load", "cost", "chat", "crash", "crash_send"
 SCENARIOS = {
-    METABOT: (*_ANY_BOT, "day", "young", "heartbeat", "commands", "tools"),
-    OLD: ("startup", "latency", "heartbeat", "commands", "tools"),
+    METABOT: (*_ANY_BOT, "day", "young", "heartbeat", "commands", "buttons", "tools"),
+    OLD: ("startup", "latency", "heartbeat", "commands", "buttons", "tools"),
     **dict.fromkeys(PEERS, _ANY_BOT),
 }
 

@@ -36,6 +36,10 @@ class Row:
         return self.times_best * (max if self.sign == "≥" else min)(known)
 
 
+def _slowest(out: Results) -> float:
+    return float("inf") if "error" in out else max(x for x in out.values() if isinstance(x, float))
+
+
 def _slowest_command(out: Results) -> float:
     timed = (ms for name, ms in out.items() if is_a_quick_command(name))
     return max(timed, default=float("inf"))
@@ -50,6 +54,7 @@ _COMMANDS = (
     Row("The Erase button of /forget: answered, ms", "commands", "Erase", fixed=100),
     Row("The same: a fact is erased, ms", "commands", "Erased, a fact", fixed=100),
     Row("The same: a turn is erased, ms", "commands", "Erased, a turn", fixed=100),
+    Row("Slowest button of an approval or a dead letter, ms", "buttons", _slowest, fixed=100),
 )
 BESIDE_PEERS = (
     Row(*_P50, 1 / 10),
