@@ -1,6 +1,7 @@
 """Redis's configuration, with one ACL user for each service."""
 
 import hashlib
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 from shared.dead_letters import TRUSTED
@@ -48,22 +49,32 @@ def redis_config(passwords: Mapping[Service, str]) -> str:
 
 
 def _permissions(service: Service) -> Iterator[str]:
-    """Selectors keep the grants apart: the right to acknowledge is not the right to add."""
+    """Selectors keep the grants apart: the right to acknowledge is not the right to add.
+
+    Keys with the same rights share one, since Redis tries each in turn for every command.
+    """
     yield _CONNECT
+    keys_by_rights = defaultdict(list)
+    for key, rights in _grants(service):
+        keys_by_rights[rights].append(f"~{key}")
+    yield from (f"({' '.join(keys)} {rights})" for rights, keys in keys_by_rights.items())
     yield _EXTRA.get(service, "")
-    yield f"(~{dead_letters(service)} +xadd)"
+
+
+def _grants(service: Service) -> Iterator[tuple[str, str]]:
+    yield dead_letters(service), "+xadd"
     for stream in STREAMS:
         replies = stream.reply_key("*")
         if stream.producer is service:
-            yield f"(~{stream.name} +xadd)"
+            yield stream.name, "+xadd"
             if stream.answered:
-                yield f"(~{replies} +blpop)"
+                yield replies, "+blpop"
         if stream.consumer is service:
-            yield f"(~{stream.name} {_CONSUME})"
+            yield stream.name, _CONSUME
             if stream.answered:
-                yield f"(~{replies} +rpush +expire)"
+                yield replies, "+rpush +expire"
     for keys in KEYS:
         if keys.writer is service:
-            yield f"(~{keys.pattern} {_WRITE})"
+            yield keys.pattern, _WRITE
         elif service in keys.readers:
-            yield f"(~{keys.pattern} {_READ}{' +del' * keys.taken})"
+            yield keys.pattern, f"{_READ}{' +del' * keys.taken}"
