@@ -1,6 +1,7 @@
 import asyncio
 import json
 from contextlib import closing
+from datetime import UTC, datetime
 
 from benchmarks.history import write_history
 from services.soulstore.custody import Custody
@@ -26,6 +27,18 @@ async def test_what_the_thread_holds_is_sent_once(bot):
     await bot.ask("?My locker code is 4711")
     await bot.ask("?What is my locker code?")
     assert bot.prompt.count("?My locker code") == 1
+
+
+async def test_the_tool_dates_a_turn_that_the_thread_shows_undated(bot):
+    bot.clock.set(datetime(2027, 3, 12, 9, tzinfo=UTC))
+    await bot.ask("?I took the antibiotic just now")
+    await bot.idle()
+    bot.clock.advance(3 * 24 * 3600)
+    bot.claude.script(Call("recall", {"words": "antibiotic"}), Say("Three days ago."))
+    await bot.ask("?Which day was that?")
+    first, *_, result = bot.claude.answers[-1].body["messages"]
+    assert "antibiotic" in first["content"][0]["text"]
+    assert result["content"][0]["content"].startswith("[Fri 2027-03-12]\nUser7001: ?I took")
 
 
 async def test_a_running_bot_recalls_an_imported_chat(bot, tmp_path):
