@@ -1,6 +1,7 @@
 """How long the buttons take that only a proposal, a failure or an evolution brings up."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from functools import partial
 from statistics import median
 
@@ -17,42 +18,43 @@ async def buttons(rig: Harness, out: Results) -> None:
     await rig.rest()
     times = defaultdict(list)
     for n in range(ROUNDS):
-        for tool, label, arguments in _proposals(n):
+        for tool, label, outcome, arguments in _proposals(n):
             call = {"kit": "self", "tool": tool, "arguments": arguments}
             rig.model.script(Call("use_tool", call))
             await rig.turn(text="? Propose something.")
-            times[f"{label}, {tool}"].append(await _tap_ms(rig, label))
-        for label in ("Retry 1", "Discard 1"):
+            times[f"{label}, {tool}"].append(await _tap_ms(rig, label, outcome))
+        for label, outcome in (("Retry 1", "Trying it again"), ("Discard 1", "Discarded")):
             rig.model.script(Fail(400))
             await reply_ms(rig, partial(rig.ask, OWNER))
             await reply_ms(rig, partial(rig.telegram.say, OWNER, "/deadletters"))
-            times[f"{label}, a dead letter"].append(await _tap_ms(rig, label))
+            times[f"{label}, a dead letter"].append(await _tap_ms(rig, label, outcome))
             await rig.settle(0.3)
     out |= {button: median(each) for button, each in times.items()}
     await _time_evolution(rig, out)
 
 
-def _proposals(n: int) -> list[tuple[str, str, dict[str, str]]]:
+def _proposals(n: int) -> list[tuple[str, str, str, dict[str, str]]]:
     skill = {"name": f"toast-{n}", "description": "Toast", "instructions": "Heat."}
     agent = {"name": f"scout-{n}", "file": "---\nrole: Looks around\n---\nLook."}
     return [
-        ("propose_name_and_zone", "That's right", {"name": f"Ada{n}", "zone": "Berlin"}),
-        ("propose_skill", "Save", skill),
-        ("propose_agent", "Save", agent),
-        ("propose_evolution", "No", {"goal": f"Add a die with {n + 2} sides"}),
+        ("propose_name_and_zone", "That's right", f"Ada{n}", {"name": f"Ada{n}", "zone": "Berlin"}),
+        ("propose_skill", "Save", f"toast-{n}", skill),
+        ("propose_agent", "Save", f"scout-{n}", agent),
+        ("propose_evolution", "No", "Left as it is", {"goal": f"Add a die with {n + 2} sides"}),
     ]
 
 
 async def _time_evolution(rig: Harness, out: Results) -> None:
     """Once each, since every change has to pass the gates."""
-    for label in ("Reject", "Approve"):
+    for label, outcome in (("Reject", "Rejected"), ("Approve", "Approved")):
         rig.model.code(*map(step_from, ADD_DICE))
         seen = len(rig.telegram.shown[OWNER])
         rig.telegram.say(OWNER, "/evolve add a /dice command")
         await _hear(rig, "waiting for approval", seen)
-        out[f"{label}, an evolution"] = await _tap_ms(rig, label)
+        out[f"{label}, an evolution"] = await _tap_ms(rig, label, outcome)
     await _hear(rig, "✅ 13. Rollout", seen)
-    out["/rollback of it"] = await reply_ms(rig, partial(rig.telegram.say, OWNER, "/rollback"))
+    rollback = partial(rig.telegram.say, OWNER, "/rollback")
+    out["/rollback of it"] = await _ms_until(rig, rollback, "Rolled back")
 
 
 async def _hear(rig: Harness, words: str, seen: int) -> None:
@@ -63,5 +65,14 @@ async def _hear(rig: Harness, words: str, seen: int) -> None:
     await rig.settle(1.5)  # an edit of the evolution's board would pass for the next reply
 
 
-async def _tap_ms(rig: Harness, label: str) -> float:
-    return await reply_ms(rig, partial(rig.telegram.tap, OWNER, label))
+async def _tap_ms(rig: Harness, label: str, outcome: str) -> float:
+    return await _ms_until(rig, partial(rig.telegram.tap, OWNER, label), outcome)
+
+
+async def _ms_until(rig: Harness, act: Callable[[], object], outcome: str) -> float:
+    """A refusal would be quick too, so the first reply has to tell of `outcome`."""
+    screen = rig.telegram.shown[OWNER]
+    seen, took = len(screen), await reply_ms(rig, act)
+    if outcome not in screen[seen].text:
+        raise BotFailed(f"expected {outcome!r}, and was told: {screen[seen].text}")
+    return took

@@ -54,7 +54,7 @@ _COMMANDS = (
     Row("The Erase button of /forget: answered, ms", "commands", "Erase", fixed=100),
     Row("The same: a fact is erased, ms", "commands", "Erased, a fact", fixed=100),
     Row("The same: a turn is erased, ms", "commands", "Erased, a turn", fixed=100),
-    Row("Slowest button of an approval or a dead letter, ms", "buttons", _slowest, fixed=100),
+    Row("Slowest approval, /rollback or dead letter, ms", "buttons", _slowest, fixed=100),
 )
 BESIDE_PEERS = (
     Row(*_P50, 1 / 10),
