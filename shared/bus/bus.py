@@ -54,7 +54,8 @@ class Bus(Client):
             max_connections=_CONNECTIONS,
             connection_class=Link,
             apply_types=False,
-            serializer=None,  # we parse, and it would build a model for each subscription
+            # We parse, and it would build a model for each subscription. It takes None, untyped.
+            serializer=None,  # type: ignore[arg-type]
             logger=logging.getLogger("bus"),  # its own logger prints in another format
             log_level=logging.DEBUG,
         )
