@@ -32,8 +32,6 @@ _NO_ROLL_CALL = "^(?!No steady word|Reporting again)"  # a busy host can cause t
 # A tag of its own keeps the stand-ins running when a test rebuilds the bot.
 _BENCH = """\
 services:
-  gateway:
-    healthcheck: {interval: 4s} # a test waits for Docker's verdict on it
   bench:
     image: ${COMPOSE_PROJECT_NAME}-bench
     pull_policy: never

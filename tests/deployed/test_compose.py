@@ -69,20 +69,30 @@ async def test_the_commands_reach_into_the_stack(stack):
     assert "redis-1" in doctor.out
 
 
-async def test_a_deaf_poller_is_unhealthy(stack):
+@pytest.fixture
+async def deaf(stack):
     await stack.bench.call(
         "fail", method="getUpdates", status=401, description="Unauthorized", times=None
     )
-    try:
-        await stack.bench.say(STRANGER, "Hello")  # which ends the poll that is under way
-        await until(lambda: health(stack, "gateway") == ["unhealthy"], 90)
-        status = await stack.metabot("status")
-        assert status.status == 1
-        assert re.search("PROBLEM +gateway-1: .*TELEGRAM_BOT_TOKEN", status.out)
-    finally:
-        await stack.bench.call("heal")
-        stack.compose("restart", "--no-deps", "gateway")  # or it would rest for 30 s
-        stack.compose("up", "--wait")  # as `make run` does
+    await stack.bench.say(STRANGER, "Hello")  # which ends the poll that is under way
+    yield stack
+    await stack.bench.call("heal")
+    stack.compose("restart", "--no-deps", "gateway")  # or it would rest for 30 s
+    stack.wait_until_healthy()
+
+
+async def test_status_shows_a_deaf_poller(deaf):
+    async def is_shown():
+        status = await deaf.metabot("status")
+        problem = re.search("PROBLEM +gateway-1: .*TELEGRAM_BOT_TOKEN", status.out)
+        return problem and status.status == 1
+
+    await until(is_shown, 90)
+
+
+@pytest.mark.soak
+async def test_docker_finds_a_deaf_poller_unhealthy(deaf):
+    await until(lambda: health(deaf, "gateway") == ["unhealthy"], 240)  # after its start period
 
 
 @pytest.mark.soak
