@@ -1,7 +1,6 @@
 """How long the buttons take that only a proposal, a failure or an evolution brings up."""
 
 from collections import defaultdict
-from collections.abc import Callable
 from functools import partial
 from statistics import median
 
@@ -54,7 +53,7 @@ async def _time_evolution(rig: Harness, out: Results) -> None:
         out[f"{label}, an evolution"] = await _tap_ms(rig, label, outcome)
     await _hear(rig, "✅ 13. Rollout", seen)
     rollback = partial(rig.telegram.say, OWNER, "/rollback")
-    out["/rollback of it"] = await _ms_until(rig, rollback, "Rolled back")
+    out["/rollback of it"] = await reply_ms(rig, rollback, "Rolled back")
 
 
 async def _hear(rig: Harness, words: str, seen: int) -> None:
@@ -66,13 +65,4 @@ async def _hear(rig: Harness, words: str, seen: int) -> None:
 
 
 async def _tap_ms(rig: Harness, label: str, outcome: str) -> float:
-    return await _ms_until(rig, partial(rig.telegram.tap, OWNER, label), outcome)
-
-
-async def _ms_until(rig: Harness, act: Callable[[], object], outcome: str) -> float:
-    """A refusal would be quick too, so the first reply has to tell of `outcome`."""
-    screen = rig.telegram.shown[OWNER]
-    seen, took = len(screen), await reply_ms(rig, act)
-    if outcome not in screen[seen].text:
-        raise BotFailed(f"expected {outcome!r}, and was told: {screen[seen].text}")
-    return took
+    return await reply_ms(rig, partial(rig.telegram.tap, OWNER, label), outcome)

@@ -134,12 +134,15 @@ async def _erase_ms(rig: Harness) -> tuple[float, float]:
     return answered, answered + 1000 * (erased()[0] - screen[seen].at)
 
 
-async def reply_ms(rig: Harness, act: Callable[[], object]) -> float:
+async def reply_ms(rig: Harness, act: Callable[[], object], outcome: str = "") -> float:
+    """A refusal would be quick too, so the first reply has to tell of `outcome`."""
     screen = rig.telegram.shown[OWNER]
     seen, began = len(screen), time.monotonic()
     act()
     if not await rig.until(lambda: screen[seen:]):
         raise BotFailed(f"no reply to {act}")
+    if outcome not in screen[seen].text:
+        raise BotFailed(f"expected {outcome!r}, and was told: {screen[seen].text}")
     took = screen[seen].at - began
     await rig.settle(0.03)
     return 1000 * took
